@@ -1,0 +1,1 @@
+"""The contracts that cross package borders."""

@@ -1,0 +1,34 @@
+"""What the Auditor says of a plan."""
+
+from typing import Literal
+
+from schemas.base import Contract
+from schemas.plan import Category
+
+Outcome = Literal["pass", "fail", "unknown"]
+Severity = Literal["block", "advise"]
+FixBy = Literal["planner", "prescriber"]
+Verdict = Literal["pass", "flagged", "rejected"]
+Lane = Literal["green", "yellow", "red"]
+
+
+class Finding(Contract):
+    rule: str
+    outcome: Outcome
+    severity: Severity
+    fix_by: FixBy
+    message: str
+    evidence: list[str]
+    threshold: str
+    source: str
+
+
+class Audit(Contract):
+    verdict: Verdict
+    coverage_all: bool
+    missing: list[Category]
+    findings: list[Finding]
+    rule_set: str
+
+    def blocking(self, *outcomes: Outcome) -> list[Finding]:
+        return [f for f in self.findings if f.severity == "block" and f.outcome in outcomes]

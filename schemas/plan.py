@@ -1,0 +1,38 @@
+"""A discharge plan, as a Planner or a person writes it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from schemas.base import ANY_CASE, Contract, Text
+
+Category = Literal["follow_up", "medication", "monitoring", "education"]
+Decision = Literal["continue", "change", "start", "stop", "hold"]
+
+Phrase = Annotated[Text, Field(max_length=1_000)]
+
+
+class MedicationDecision(Contract):
+    name: Annotated[Phrase, Field(min_length=1)]
+    decision: Annotated[Decision, ANY_CASE]
+    dose: Phrase | None = None
+    route: Phrase | None = None
+    frequency: Phrase | None = None
+    duration_days: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    reason: Phrase | None = None
+
+
+class Action(Contract):
+    type: Annotated[Category, ANY_CASE]
+    details: Annotated[Text, Field(max_length=5_000)]
+    medication: MedicationDecision | None = None
+    tests: Annotated[list[Phrase], Field(max_length=200)] | None = None
+    deadline_hours: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    owner: Phrase | None = None
+    evidence: Annotated[list[Phrase], Field(max_length=200)] | None = None
+
+
+class Plan(Contract):
+    actions: Annotated[list[Action], Field(max_length=500)]
+    confidence: Annotated[float, Field(ge=0, le=1)]
+    reasoning: Annotated[Text, Field(max_length=20_000)] | None = None
