@@ -1,0 +1,1 @@
+"""Names and units: of drugs, doses, schedules, routes, tests, conditions and allergens."""

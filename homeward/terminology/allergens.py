@@ -1,0 +1,54 @@
+"""What an allergy entry is to: drugs, a class of drugs, something that is no drug, or nothing."""
+
+import re
+from collections.abc import Set
+
+from homeward.terminology.drugs import formulary
+
+# SNOMED CT: no known allergy; no known drug allergy.
+_NONE_KNOWN_CODES = {"716186003", "409137002"}
+_NONE_KNOWN = re.compile(
+    r"^(nkd?a|nkma|none( known)?|no( known)?( active)?( drug| medication)? allerg(y|ies))\b", re.I
+)
+# "Patient not asked" (Epic's "Not on File"); "allergy status unknown".
+_NOT_ASKED_CODES = {"1631000175102"}
+_NOT_ASKED = re.compile(
+    r"^(not on file|(patient )?not asked|unable to (assess|obtain)|unknown$)", re.IGNORECASE
+)
+# "No known latex allergy" says nothing about drugs.
+_DENIES_ONE_THING = re.compile(r"^no known\b", re.IGNORECASE)
+_CLASS_CODES = {
+    "91936005": "penicillin",
+    "764146007": "penicillin",
+    "373270004": "penicillin",
+    "91939003": "sulfonamide-antibiotic",
+    "387406002": "sulfonamide-antibiotic",
+}
+_NO_DRUG = re.compile(
+    r"\b(latex|tape|adhesives?|nickel|pollens?|dust|mites?|mou?ld|dander|cats?|dogs?|grass|ragweed|bees?|wasps?"
+    r"|venom|seasonal|(pea)?nuts?|(shell)?fish|shrimp|seafood|eggs?|milk|dairy|lactose|wheat|gluten|soy|sesame"
+    r"|strawberr(y|ies)|bananas?|contrast|dye)\b",
+    re.IGNORECASE,
+)
+
+
+def says_none_known(codes: Set[str], name: str) -> bool:
+    return bool(codes & _NONE_KNOWN_CODES or _NONE_KNOWN.match(name))
+
+
+def says_nothing(codes: Set[str], name: str) -> bool:
+    return bool(codes & _NOT_ASKED_CODES or _NOT_ASKED.match(name) or _DENIES_ONE_THING.match(name))
+
+
+def drugs_named(codes: Set[str], names: list[str]) -> tuple[list[str], list[str]]:
+    """The ingredients and the classes that an entry names. One entry may list several."""
+    # "Tolerates cefazolin" is how an allergy entry says what is safe.
+    names = [re.split(r"\btolerat|\bok with\b", name, flags=re.IGNORECASE)[0] for name in names]
+    pieces = [piece for name in names for piece in re.split(r"[,;/+-]| and ", name)]
+    ingredients = {part for piece in names + pieces for part in formulary().resolve(piece).parts}
+    classes = {key for name in names for key in formulary().classes_named(name)}
+    return sorted(ingredients), sorted(classes | {_CLASS_CODES[code] for code in codes & _CLASS_CODES.keys()})
+
+
+def is_no_drug(name: str) -> bool:
+    return bool(_NO_DRUG.search(name))

@@ -1,0 +1,168 @@
+"""Doses and strengths, with their units: 0.05 mg is 50 mcg, and two 25 mg tablets are 50 mg."""
+
+import math
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from homeward.terminology.drugs import formulary
+
+_UNITS: dict[str, tuple[str, float]] = {
+    r"mg|mgs|milligrams?": ("mg", 1),
+    r"mcg|ug|\u00b5g|\u03bcg|micrograms?": ("mg", 0.001),
+    r"g|gm|grams?": ("mg", 1000),
+    r"units?|unt|u|iu|international units?": ("unit", 1),
+    r"meq|milliequivalents?": ("mEq", 1),
+    r"mmol": ("mmol", 1),
+    r"ml|cc|millilit(?:er|re)s?": ("mL", 1),
+    r"teaspoons?|tsp": ("mL", 5),
+    r"tablespoons?|tbsp": ("mL", 15),
+    r"tab(?:let)?s?|tbl|cap(?:sule|let)?s?|pills?|puffs?|sprays?|spry|drops?|patch(?:es)?|ptch|packets?|pkt"
+    r"|inhalations?|inh|nebs?|vials?|lozenges?|loz|suppositor(?:y|ies)|supp|applications?|appl": ("each", 1),
+}
+_NUMBER = r"(?:\d{1,3}(?:,\d{3})+|\d{1,9}(?:\.\d{1,6})?|\.\d{1,6})"
+_AMOUNT = re.compile(
+    rf"(?<![\w.,])(?P<numbers>{_NUMBER}(?: ?(?:[-/\u2013]|to|or) ?{_NUMBER}){{0,3}}) ?-?"
+    rf"(?P<unit>{'|'.join(_UNITS)})\b"
+    rf"(?: ?(?:/|per ) ?(?P<volume>{_NUMBER})? ?(?P<per>ml|kg|hr?|hour|dl|l|actuat|m2)\b)?",
+    re.IGNORECASE,
+)
+_UNITLESS_STRENGTH = re.compile(rf"(?<![\w.]){_NUMBER}(?: ?[-/] ?{_NUMBER})+")
+_SPELLED = {
+    r"(?:one and a half|1 1/2|1\u00bd)(?= (?:tab|pill))": "1.5",
+    r"(?:(?:one[- ])?half(?: of)?(?: an?)?|1/2|\u00bd)(?= (?:tab|pill))": "0.5",
+    "one": "1",
+    "two": "2",
+    "three": "3",
+    "four": "4",
+}
+_SPELLED_NUMBERS = [(re.compile(rf"(?<!\w){words}(?!\w)", re.I), n) for words, n in _SPELLED.items()]
+
+
+@dataclass(frozen=True)
+class Amount:
+    """Several values are a range (1-2 tablets) or one for each ingredient (5-325 mg)."""
+
+    values: tuple[float, ...]
+    unit: str
+    per: str | None = None
+
+
+@dataclass(frozen=True)
+class Span:
+    low: float
+    high: float
+
+    def holds(self, other: "Span") -> bool:
+        return (self.low <= other.low or math.isclose(self.low, other.low, rel_tol=0.011)) and (
+            other.high <= self.high or math.isclose(self.high, other.high, rel_tol=0.011)
+        )
+
+
+# How much is taken at one time, in every measure that is known: ("mg", "warfarin"), ("each", "").
+Dose = dict[tuple[str, str], Span]
+
+
+@lru_cache(maxsize=8192)
+def amounts(text: str) -> tuple[Amount, ...]:
+    for words, number in _SPELLED_NUMBERS:
+        text = words.sub(number, text)
+    found = []
+    for match in _AMOUNT.finditer(text.replace("{", "").replace("}", "").replace("[", "").replace("]", "")):
+        unit, factor = next(to for words, to in _UNITS.items() if re.fullmatch(words, match["unit"], re.I))
+        factor /= _numbers(match["volume"] or "1")[0] or 1
+        per = match["per"] and ("h" if match["per"][0] in "hH" else match["per"].lower())
+        found.append(Amount(tuple(value * factor for value in _numbers(match["numbers"])), unit, per))
+    return tuple(found)
+
+
+def dose_in(text: str) -> str | None:
+    """The words in directions that give the dose, such as "875-125 mg, 1 tablet"."""
+    for words, number in _SPELLED_NUMBERS:
+        text = words.sub(number, text)
+    found = list(_AMOUNT.finditer(text))
+    if not found:
+        return None
+    end = found[0].end()
+    for match in found[1:]:
+        if not re.fullmatch(r"[\s,:(/-]*(of |take )?", text[end : match.start()], re.IGNORECASE):
+            break
+        end = match.end()
+    dose = text[found[0].start() : end]
+    return dose + ")" * (dose.count("(") - dose.count(")"))
+
+
+def read_dose(dose: str, parts: tuple[str, ...], *products: str) -> Dose:
+    """Measure a dose of a drug. A count or a volume is weighed by the first product that has a strength."""
+    parts = parts or ("",)
+    stated = [amount for amount in amounts(dose) if amount.per != "kg"]
+    measures: Dose = {}
+    for amount in reversed(stated):
+        if amount.unit != "mg" and amount.per is None:
+            measures[amount.unit, ""] = Span(min(amount.values), max(amount.values))
+    count, volume = measures.get(("each", "")), measures.get(("mL", ""))
+    weights = [amount for amount in stated if amount.unit == "mg" and amount.per in (None, "h")]
+    if weights and not (count and _is_strength(dose, parts)):
+        return measures | _weigh(
+            weights, parts, next((s for p in products if (s := _strength(p, parts))), {})
+        )
+    for product in (dose, *products):
+        for taken, per in ((count, None), (volume, "ml")):
+            if taken and (strength := _strength(product, parts, per)):
+                each = {("mg", part): Span(taken.low * mg, taken.high * mg) for part, mg in strength.items()}
+                return measures | each
+    return measures
+
+
+def agree(dose: Dose, ordered: Dose) -> bool | None:
+    """Whether a dose lies within the ordered one; None when they share no measure."""
+    shared = dose.keys() & ordered.keys()
+    # Where the weight is known, the number of tablets that make it up does not matter.
+    shared = {measure for measure in shared if measure[0] not in ("each", "mL")} or shared
+    return all(ordered[measure].holds(dose[measure]) for measure in shared) if shared else None
+
+
+def _is_strength(dose: str, parts: tuple[str, ...]) -> bool:
+    """In "2 tablets of 25 mg" the weight is each tablet's; in "50 mg (2 tablets)" it is the whole dose's."""
+    each = re.search(r"\d ?(mg|mcg|g) (tab|cap|pill|each|per )|\bof \d", dose, re.IGNORECASE)
+    return bool(each) or (len(parts) > 1 and "(" not in dose)
+
+
+def _weigh(weights: list[Amount], parts: tuple[str, ...], strength: dict[str, float]) -> Dose:
+    first = weights[0].values
+    if len(parts) == 1:
+        return {("mg", parts[0]): Span(min(first), max(first))}
+    values = [value for amount in weights for value in amount.values]
+    if len(values) >= len(parts):
+        return {("mg", part): Span(mg, mg) for part, mg in _share_out(values, parts).items()}
+    # One figure for a combination is its leading ingredient's: "Augmentin 875 mg", "Norco 10 mg".
+    lead = next((part for part, mg in strength.items() if mg == first[0]), None)
+    lead = lead or next(part for part in parts if part != "acetaminophen")
+    if strength.get(lead):
+        return {("mg", part): Span(*[mg * first[0] / strength[lead]] * 2) for part, mg in strength.items()}
+    return {("mg", lead): Span(first[0], first[0])}
+
+
+def _strength(product: str, parts: tuple[str, ...], per: str | None = None) -> dict[str, float]:
+    """Milligrams of each ingredient in one tablet, or in one `per`."""
+    named = formulary().resolve(product).parts
+    order = named if set(named) == set(parts) else parts
+    weights = [amount for amount in amounts(product) if amount.unit == "mg"]
+    if weights and weights[-1].per not in ((per,) if per else (None, "h", "actuat")):
+        return {}
+    values = [value for amount in weights for value in amount.values]
+    if not values and len(parts) > 1 and not per and (bare := _UNITLESS_STRENGTH.search(product)):
+        values = _numbers(bare.group())
+    return _share_out(values, order) if len(values) >= len(order) else {}
+
+
+def _share_out(values: list[float], parts: tuple[str, ...]) -> dict[str, float]:
+    values = values[: len(parts)]
+    # Labels and RxNorm write these in opposite orders, but acetaminophen is always the larger part.
+    if "acetaminophen" in parts and len(parts) == 2:
+        return dict(zip(sorted(parts, key=lambda part: part == "acetaminophen"), sorted(values), strict=True))
+    return dict(zip(parts, values, strict=True))
+
+
+def _numbers(text: str) -> list[float]:
+    return [float(number.replace(",", "")) for number in re.findall(_NUMBER, text)]

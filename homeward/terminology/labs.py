@@ -1,0 +1,54 @@
+"""Lab tests and measurements: their codes, names and units."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from importlib.resources import files
+
+from homeward.terminology.drugs import Names, plain
+
+
+@dataclass(frozen=True)
+class Lab:
+    id: str
+    label: str
+    names: list[str]
+    loinc: list[str] = field(default_factory=list)
+    units: dict[str, float] = field(default_factory=dict)
+    good_for_days: int = 90
+
+    @property
+    def unit(self) -> str:
+        return next(iter(self.units))
+
+    def convert(self, value: float, unit: str) -> float | None:
+        """The value in this test's own unit, or None if `unit` is not one that it is measured in."""
+        factor = next((factor for name, factor in self.units.items() if _key(name) == _key(unit)), None)
+        return None if factor is None else round(value * factor, 3)
+
+
+def _key(unit: str) -> str:
+    return re.sub(
+        r"[\s{}\[\]_]", "", re.sub("[\u00b5\u03bc]|micro", "u", unit.lower().replace("\u00b2", "2"))
+    )
+
+
+_TABLES = tomllib.loads((files(__package__) / "labs.toml").read_text("utf-8"))
+LABS = {key: Lab(id=key, **{"label": key, **entry}) for key, entry in _TABLES["tests"].items()}
+BY_LOINC = {code: lab for lab in LABS.values() for code in lab.loinc}
+_BY_NAME = {plain(name): lab for lab in LABS.values() if lab.units for name in lab.names}
+_ORDERABLE: Names[list[str]] = Names(
+    [(name, [lab.id]) for lab in LABS.values() for name in lab.names]
+    + [(name, panel["tests"]) for panel in _TABLES["panels"] for name in panel["names"]]
+)
+
+
+def lab_named(name: str) -> Lab | None:
+    """Only the whole name counts: "creatinine, urine" is not creatinine."""
+    return _BY_NAME.get(re.sub(r" (level|lvl|serum|plasma)$", "", plain(name)))
+
+
+def labs_in(text: str) -> set[str]:
+    """The tests that a plan's words order, by name or by panel."""
+    text = re.sub(r"\bvitamin k\b", "", text, flags=re.IGNORECASE)
+    return {test for mention in _ORDERABLE.find(text) for test in mention.meaning}

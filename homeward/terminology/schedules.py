@@ -1,0 +1,151 @@
+"""How often and for how long: BID, q12h and twice daily agree."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from homeward.terminology.doses import Span
+
+_SPELLED = {"once": "1 times", "twice": "2 times", "thrice": "3 times"} | {
+    word: str(number)
+    for number, word in enumerate(
+        ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"), 1
+    )
+}
+_SPELLED_WORD = re.compile(rf"\b({'|'.join(_SPELLED)})\b")
+_DAYS_IN = {"min": 1 / 1440, "h": 1 / 24, "d": 1.0, "night": 1.0, "w": 7.0, "mo": 30.0, "y": 365.0}
+_UNIT = (
+    r"(?P<unit>min|h|d|night|w|mo|y)(?:utes?|ours?|rs?|ays?|aily|ly|eeks?|eekly|ks?|nths?|nthly|ears?|s)?\b"
+)
+_RANGE = r"(?P<low>\d{1,4}(?:\.\d+)?)(?: times)?(?: ?(?:-|to|or) ?(?P<high>\d{1,4}))?"
+_TIMES_PER = re.compile(rf"\b{_RANGE} ?(?:times?|x)[ -]?(?:/ ?|an? |per |each |every )?{_UNIT}")
+_EVERY = re.compile(rf"\b(?:every |q ?){_RANGE} ?{_UNIT}")
+_WEEKDAY = re.compile(
+    r"\b(?:q|on |every )?(mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)days?\b"
+    r"|\bq(mon|tue|wed|thu|fri|sat|sun)\b"
+)
+_NAMED = [
+    (re.compile(rf"\b({words})\b"), per_day)
+    for words, per_day in (
+        (r"every other week|biweekly", 1 / 14),
+        (r"every other day|qod|alternate days", 0.5),
+        (r"qid|qds|qachs|before meals and at bedtime|with meals and at bedtime", 4),
+        (r"tid|tds|qac", 3),
+        (r"bid|bd|morning and (at |in the |every |each )?(evening|night|bedtime)", 2),
+        (r"mwf", 3 / 7),
+        (r"weekly|q ?week|qwk|(every|each) week", 1 / 7),
+        (r"monthly|(every|each) month", 1 / 30),
+    )
+]
+_DAILY = re.compile(r"\b(daily\d*|qd|qday|nightly|q?hs|q[ap]m|(every|each) (day|morning|evening|night))\b")
+_TIME_OF_DAY = re.compile(r"\b(breakfast|lunch|dinner|supper|bedtime|in the (?:morning|evening)|at night)\b")
+_TIMES_OF_DAY = (
+    (r"q?hs|bedtime", "at bedtime"),
+    (r"qam|morning", "each morning"),
+    (r"qpm|evening|night(ly)?", "each evening"),
+    ("breakfast", "with breakfast"),
+    ("lunch", "with lunch"),
+    ("dinner|supper", "with dinner"),
+)
+_MEALS = re.compile(r"\b(with|before) (each|every) meal\b|^(with|before) meals$")
+_AS_NEEDED = re.compile(r"\b(prn|(as|if|when) (needed|necessary|required)|if you need)\b")
+_ONE_TIME = re.compile(r"\b(1 times?|x ?1|now|stat|single dose)\b")
+_DURATION = re.compile(
+    rf"\b(?:for|x) ?(?:no more than |up to |the next |the first |another )?{_RANGE} (?:more )?{_UNIT}"
+)
+_DEADLINE = re.compile(rf"\b(?:in|within|after) (?:about |the next )?{_RANGE}(?: business)? {_UNIT}")
+_LIMIT = re.compile(r"\b(?:never|do not|don't|no more than|not more than|max(?:imum)?|not to exceed)\b[^.;]*")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    per_day: Span | None
+    as_needed: bool = False
+    one_time: bool = False
+
+
+@lru_cache(maxsize=8192)
+def read_schedule(text: str) -> Schedule:
+    text = _normal(text)
+    per_day = _per_day(_LIMIT.sub("", text))
+    as_needed = bool(_AS_NEEDED.search(text))
+    return Schedule(per_day, as_needed, one_time=per_day is None and bool(_ONE_TIME.search(text)))
+
+
+def schedule_in_words(text: str) -> str:
+    """A frequency as a patient would say it. What cannot be read, or says more than a rate, is kept."""
+    schedule, normal = read_schedule(text), _normal(text)
+    needed = " as needed" if schedule.as_needed else ""
+    if schedule.per_day is None:
+        if re.fullmatch(r"(prn|asdir|days|as needed|as directed|1 times?|now|x ?1|[ :])*", normal):
+            return needed.strip() or ("one time" if schedule.one_time else "as directed")
+        return text
+    if every := _EVERY.search(normal):
+        if every["high"] is None and (every["low"], every["unit"]) == ("24", "h"):
+            return f"once a day{needed}"
+        unit = {"min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month"}.get(
+            every["unit"], "year"
+        )
+        count = f"{every['low']} to {every['high']}" if every["high"] else every["low"]
+        return (f"every {unit}" if count == "1" else f"every {count} {unit}s") + needed
+    if _WEEKDAY.search(normal) and not normal.startswith("q"):
+        return text
+    return _rate_in_words(schedule.per_day, normal) + needed
+
+
+def times_named(text: str) -> frozenset[str]:
+    """The times of day and days of the week that a frequency names."""
+    text = _normal(text)
+    times = {time for words, time in _TIMES_OF_DAY if re.search(rf"\b({words})\b", text)}
+    return frozenset(times | {(day or short)[:3] for day, short in _WEEKDAY.findall(text)})
+
+
+def duration_days(text: str) -> float | None:
+    """The length of a course: "for 5 days"."""
+    match = _DURATION.search(_normal(text))
+    return float(match["high"] or match["low"]) * _DAYS_IN[match["unit"]] if match else None
+
+
+def deadline_hours(text: str) -> float | None:
+    """The latest time that a sentence allows: "in 1 to 2 weeks" is 336 hours."""
+    text = re.sub(r"\b(in|within) an? ", r"\1 1 ", _normal(text))
+    text = text.replace("tomorrow", "in 1 day").replace("next week", "in 2 weeks")
+    match = _DEADLINE.search(text)
+    return round(float(match["high"] or match["low"]) * _DAYS_IN[match["unit"]] * 24, 2) if match else None
+
+
+def _normal(text: str) -> str:
+    text = re.sub(r"(?<=\b[a-z])\.(?=[a-z]\b|\W|$)", "", text.lower().replace("\u2013", "-"))
+    return _SPELLED_WORD.sub(lambda word: _SPELLED[word.group()], text).strip()
+
+
+def _per_day(text: str) -> Span | None:
+    times, every = _TIMES_PER.search(text), _EVERY.search(text)
+    weekdays = len(set(_WEEKDAY.findall(text)))
+    if every and (not times or every.start() < times.start()) and float(every["low"]) > 0:
+        gaps = [float(gap) * _DAYS_IN[every["unit"]] for gap in (every["high"] or every["low"], every["low"])]
+        return Span(1 / max(gaps), 1 / gaps[1])
+    if times:
+        days = _DAYS_IN[times["unit"]]
+        return Span(float(times["low"]) / days, float(times["high"] or times["low"]) / days)
+    rate = next((per_day for pattern, per_day in _NAMED if pattern.search(text)), None)
+    rate = rate or (0 if _DAILY.search(text) else weekdays / 7) or (3 if _MEALS.search(text) else 0)
+    rate = rate or len(set(_TIME_OF_DAY.findall(text))) or (1 if _DAILY.search(text) else 0)
+    return Span(rate, rate) if rate else None
+
+
+def _rate_in_words(per_day: Span, normal: str) -> str:
+    if per_day.low != per_day.high and per_day.low >= 1:
+        return f"{per_day.low:g} to {per_day.high:g} times a day"
+    if per_day.high == 1:
+        for words, phrase in _TIMES_OF_DAY:
+            if re.search(rf"\b({words})\b", normal):
+                return phrase
+    if per_day.high == 0.5:
+        return "every other day"
+    for days, period in ((1, "day"), (7, "week"), (14, "two weeks"), (30, "month")):
+        if (times := round(per_day.high * days, 3)) >= 1:
+            count = {1: "once", 2: "twice"}.get(round(times), f"{times:g} times")
+            meals = " with meals" if "meal" in normal else ""
+            return f"{count} {'every' if days == 14 else 'a'} {period}{meals}"
+    return normal
