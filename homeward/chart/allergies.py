@@ -1,0 +1,57 @@
+"""Allergies, and the difference between "none" and "nobody asked"."""
+
+from functools import partial
+
+from homeward.chart.concepts import codes, codes_or_words, codings, is_retracted, name_of, names
+from homeward.chart.references import Json, reference_to
+from homeward.chart.stay import Stay
+from homeward.terminology import allergens
+from schemas.snapshot import Allergy, AllergyState
+
+_WITHHELD = {"masked", "redacted"}
+
+
+def allergies(stay: Stay) -> tuple[AllergyState, list[Allergy]]:
+    entries = stay.read("AllergyIntolerance", partial(_entry, stay))
+    found = sorted((entry for entry in entries if isinstance(entry, Allergy)), key=lambda entry: entry.name)
+    if "withheld" in entries:
+        return "withheld", found
+    if found:
+        return "known", found
+    return ("none_known" if "none_known" in entries else "not_recorded"), []
+
+
+def _entry(stay: Stay, record: Json) -> Allergy | AllergyState | None:
+    if is_retracted(record) or codes_or_words(record.get("clinicalStatus")) & {"inactive", "resolved"}:
+        return None
+    if stay.is_later(stay.moment(record.get("recordedDate"), record.get("onsetDateTime"))):
+        return None
+    if _is_withheld(record):
+        return "withheld"
+    reactions = record.get("reaction") or []
+    concepts = [record.get("code"), *(reaction.get("substance") for reaction in reactions)]
+    name = next(filter(None, map(name_of, concepts)), "Unnamed substance")
+    words = [word for concept in concepts for word in names(concept)]
+    ingredients, classes = allergens.drugs_named(codes(*concepts), words)
+    if allergens.says_none_known(codes(*concepts), name) and not (ingredients or classes):
+        return "none_known"
+    if allergens.says_nothing(codes(*concepts), name) and not allergens.says_none_known(set(), name):
+        return None
+    categories = {category.lower() for category in record.get("category") or []}
+    no_drug = allergens.is_no_drug(name) or bool(categories and categories <= {"food", "environment"})
+    signs = [name_of(sign) for reaction in reactions for sign in reaction.get("manifestation") or []]
+    return Allergy(
+        reference=reference_to(record),
+        name=name,
+        ingredients=ingredients,
+        classes=classes,
+        reaction=", ".join(filter(None, signs)) or None,
+        understood=bool(ingredients or classes or no_drug),
+    )
+
+
+def _is_withheld(record: Json) -> bool:
+    code = record.get("code") or {}
+    marks = [coding.get("code") for coding in codings(code) + (record.get("meta") or {}).get("security", [])]
+    marks += [extension.get("valueCode") for extension in code.get("extension") or []]
+    return any(str(mark).lower() in _WITHHELD for mark in marks)

@@ -1,0 +1,79 @@
+"""One patient's resources, and which of their encounters are hospital stays."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from homeward.chart.references import Json, key_in, keys_of
+from homeward.chart.source import Source
+
+# What belongs to a patient. Medications are shared between patients and come in by reference.
+CLINICAL_TYPES = frozenset(
+    {
+        "AllergyIntolerance",
+        "Condition",
+        "DiagnosticReport",
+        "Encounter",
+        "MedicationDispense",
+        "MedicationRequest",
+        "MedicationStatement",
+        "Observation",
+        "Procedure",
+        "ServiceRequest",
+    }
+)
+
+
+@dataclass
+class Chart:
+    """`entries` are Bundle entries. `unplaced` names records of the same source that name no patient."""
+
+    patient_id: str
+    entries: list[Json]
+    unplaced: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._by_type: dict[str, list[Json]] = defaultdict(list)
+        self._by_key: dict[str, Json] = {}
+        for entry in self.entries:
+            resource = entry["resource"]
+            self._by_type[resource["resourceType"]].append(resource)
+            for key in keys_of(resource, entry.get("fullUrl")):
+                self._by_key.setdefault(key, resource)
+
+    def all(self, kind: str) -> list[Json]:
+        return self._by_type.get(kind, [])
+
+    def get(self, key: str | None) -> Json | None:
+        return self._by_key.get(key) if key else None
+
+    def follow(self, reference: Json | None, kind: str, *, within: Json | None = None) -> Json | None:
+        """The resource of this kind that a Reference points to, in the chart or contained `within`."""
+        key = key_in(reference, kind)
+        if key and key.startswith("#"):
+            found = next((r for r in (within or {}).get("contained", []) if f"#{r.get('id')}" == key), None)
+        else:
+            found = self.get(key)
+        return found if found and found.get("resourceType") == kind else None
+
+    def stays(self, source: Source) -> list[Json]:
+        """A transfer to intensive care is part of a stay, not another one."""
+        return [
+            encounter
+            for encounter in self.all("Encounter")
+            if is_stay(encounter, source)
+            and not is_stay(self.follow(encounter.get("partOf"), "Encounter") or {}, source)
+        ]
+
+
+def is_stay(encounter: Json, source: Source) -> bool:
+    if encounter.get("status") == "entered-in-error":
+        return False
+    if source.stay_identifier_system:
+        prefix = f"Encounter?{source.stay_identifier_system}|"
+        return bool(encounter) and any(key.startswith(prefix) for key in keys_of(encounter, None))
+    return class_of(encounter) in {code.upper() for code in source.stay_classes}
+
+
+def class_of(encounter: Json) -> str:
+    coding = encounter.get("class")
+    return str(coding.get("code", "")).strip().upper() if isinstance(coding, dict) else ""

@@ -1,0 +1,77 @@
+"""Reading CodeableConcepts and statuses from raw JSON."""
+
+from collections.abc import Mapping
+
+from homeward.chart.references import Json
+from schemas.base import one_line
+
+MAX_TEXT = 300
+
+_SYSTEMS = {
+    "http://loinc.org": "loinc",
+    "urn:oid:2.16.840.1.113883.6.1": "loinc",
+    "http://snomed.info/sct": "snomed",
+    "urn:oid:2.16.840.1.113883.6.96": "snomed",
+    "http://hl7.org/fhir/sid/icd-10-cm": "icd10",
+    "http://hl7.org/fhir/sid/icd-10": "icd10",
+    "urn:oid:2.16.840.1.113883.6.90": "icd10",
+    "http://hl7.org/fhir/sid/icd-9-cm": "icd9",
+    "http://hl7.org/fhir/sid/icd-9-cm/diagnosis": "icd9",
+    "urn:oid:2.16.840.1.113883.6.103": "icd9",
+}
+
+
+class UnreadableError(Exception):
+    """A resource says something that we cannot use. The message holds nothing from the chart."""
+
+
+def text_of(value: str | None) -> str | None:
+    text = one_line(value) if value is not None else ""
+    return (text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}...") or None
+
+
+def codings(concept: Json | None) -> list[Json]:
+    return list((concept or {}).get("coding") or [])
+
+
+def names(concept: Json | None) -> list[str]:
+    """The concept's own text, then each coding's display."""
+    texts = [(concept or {}).get("text"), *(coding.get("display") for coding in codings(concept))]
+    return [name for text in texts if (name := text_of(text))]
+
+
+def name_of(concept: Json | None) -> str | None:
+    """What to call a concept: its words, or failing those its code."""
+    coded = [f"code {text_of(coding['code'])}" for coding in codings(concept) if coding.get("code")]
+    return next(iter(names(concept) + coded), None)
+
+
+def codes(*concepts: Json | None) -> set[str]:
+    """Codes in lower case, whatever their system."""
+    return {c["code"].strip().lower() for concept in concepts for c in codings(concept) if c.get("code")}
+
+
+def codes_or_words(*concepts: Json | None) -> set[str]:
+    return codes(*concepts) | {name.lower() for concept in concepts for name in names(concept)}
+
+
+def standard_codes(concept: Json | None, local: Mapping[str, str]) -> list[tuple[str, str]]:
+    """(system, code) pairs in the systems that we know, with the site's own names for them."""
+    return [
+        (system, coding["code"].strip())
+        for coding in codings(concept)
+        if (url := coding.get("system")) and (system := local.get(url) or _SYSTEMS.get(url.rstrip("/")))
+        if coding.get("code")
+    ]
+
+
+def status_of(resource: Json, *allowed: str) -> str:
+    """fhir.resources accepts any status code, so it is checked here."""
+    status: str = resource.get("status", "").strip().lower()
+    if status not in (*allowed, "entered-in-error", "unknown"):
+        raise UnreadableError("its status is missing or is not a FHIR status")
+    return status
+
+
+def is_retracted(resource: Json) -> bool:
+    return bool(codes_or_words(resource.get("verificationStatus")) & {"entered-in-error", "refuted"})

@@ -1,0 +1,159 @@
+"""Diagnoses and procedures, as they stood at the time of the stay."""
+
+from functools import partial
+
+from homeward.chart.concepts import (
+    UnreadableError,
+    codes,
+    codes_or_words,
+    is_retracted,
+    name_of,
+    names,
+    standard_codes,
+    status_of,
+)
+from homeward.chart.dates import Moment
+from homeward.chart.references import Json, encounter_key, reference_to
+from homeward.chart.stay import Stay
+from homeward.terminology.conditions import CONDITIONS, conditions_of
+from schemas.snapshot import Diagnosis, Procedure
+
+_PREGNANCY_STATUS = {"82810-3", "11449-6"}
+_PREGNANCY_DAYS = 300
+
+
+def diagnoses(stay: Stay) -> list[Diagnosis]:
+    """The reason for the stay first. Of the past, only what is `lifelong` is kept."""
+    roles = stay.read_one(stay.encounter, partial(_roles, stay)) or {}
+    found = stay.read("Condition", partial(_condition, stay, roles))
+    found += stay.read_one(stay.encounter, partial(_reasons, stay)) or []
+    found += stay.read("Observation", partial(_pregnancy, stay))
+    merged: dict[str, Diagnosis] = {}
+    for diagnosis in sorted(found, key=lambda d: (not d.principal, not d.this_stay, d.past, d.name)):
+        known = {condition for kept in merged.values() for condition in kept.conditions}
+        if not (diagnosis.past and known.issuperset(diagnosis.conditions)):
+            first = merged.setdefault(diagnosis.name.lower(), diagnosis)
+            both = sorted({*first.conditions, *diagnosis.conditions})
+            merged[diagnosis.name.lower()] = first.model_copy(update={"conditions": both})
+    return list(merged.values())
+
+
+def procedures(stay: Stay) -> list[Procedure]:
+    by_name = {procedure.name: procedure for procedure in stay.read("Procedure", partial(_procedure, stay))}
+    return sorted(by_name.values(), key=lambda procedure: procedure.name)
+
+
+def _roles(stay: Stay, encounter: Json) -> dict[str, bool]:
+    """The Conditions that the encounter lists, and whether each is a reason for the stay."""
+    listed = [(entry.get("condition"), _is_principal(entry)) for entry in encounter.get("diagnosis") or []]
+    listed += [(reference, True) for reference in encounter.get("reasonReference") or []]
+    roles: dict[str, bool] = {}
+    for reference, principal in listed:
+        if condition := stay.chart.follow(reference, "Condition"):
+            roles[condition["id"]] = principal or roles.get(condition["id"], False)
+    return roles
+
+
+def _is_principal(entry: Json) -> bool:
+    return bool(entry["rank"] == 1 if "rank" in entry else codes(entry.get("use")) & {"ad", "cc"})
+
+
+def _reasons(stay: Stay, encounter: Json) -> list[Diagnosis]:
+    return [
+        Diagnosis(
+            reference=reference_to(encounter),
+            name=name,
+            conditions=_conditions(stay, reason),
+            this_stay=True,
+            principal=True,
+        )
+        for reason in encounter.get("reasonCode") or []
+        if (name := name_of(reason))
+    ]
+
+
+def _condition(stay: Stay, roles: dict[str, bool], condition: Json) -> Diagnosis | None:
+    if is_retracted(condition):
+        return None
+    onset = condition.get("onsetDateTime") or (condition.get("onsetPeriod") or {}).get("start")
+    when = stay.moment(condition.get("recordedDate"), onset) or stay.began(condition)
+    # Diagnoses are coded after the discharge, so one that is tied to the stay counts whenever it was entered.
+    tied = condition["id"] in roles or stay.is_linked(condition)
+    if stay.is_later(stay.moment(onset)) or (stay.is_later(when) and not tied):
+        return None
+    name = name_of(condition.get("code"))
+    if name is None:
+        raise UnreadableError("it names no diagnosis")
+    conditions = _conditions(stay, condition["code"])
+    if not conditions and stay.leaves_out(name):
+        return None
+    on_problem_list = "problem-list-item" in codes(*condition.get("category") or [])
+    this_stay = tied or (not on_problem_list and stay.holds(condition, when))
+    # Pregnancies are often left active on a problem list for years.
+    delivered = "pregnancy" in conditions and not this_stay and _is_past_term(stay, when)
+    past = delivered or _is_past(stay, condition, this_stay)
+    if past and not (conditions := [key for key in conditions if CONDITIONS[key].lifelong]):
+        return None
+    if not conditions and not names(condition["code"]):
+        stay.gap(f"A diagnosis has no name, only {name}.", condition, partial=False)
+    return Diagnosis(
+        reference=reference_to(condition),
+        name=name,
+        conditions=conditions,
+        this_stay=this_stay,
+        principal=roles.get(condition["id"], False),
+        past=past,
+    )
+
+
+def _is_past(stay: Stay, condition: Json, this_stay: bool) -> bool:
+    abated = stay.moment(
+        condition.get("abatementDateTime"), (condition.get("abatementPeriod") or {}).get("end")
+    )
+    if abated:
+        return abated.latest < (stay.start or stay.as_of)
+    if this_stay:
+        return False
+    if status := codes_or_words(condition.get("clinicalStatus")):
+        return bool(status & {"inactive", "remission", "resolved"})
+    return encounter_key(condition) is not None
+
+
+def _is_past_term(stay: Stay, recorded: Moment | None) -> bool:
+    return recorded is not None and (stay.as_of - recorded.latest).days > _PREGNANCY_DAYS
+
+
+def _conditions(stay: Stay, concept: Json) -> list[str]:
+    return conditions_of(standard_codes(concept, stay.source.code_systems), "; ".join(names(concept)))
+
+
+def _pregnancy(stay: Stay, observation: Json) -> Diagnosis | None:
+    """US Core records pregnancy as an Observation."""
+    if "valueCodeableConcept" not in observation or not codes(observation.get("code")) & _PREGNANCY_STATUS:
+        return None
+    when = stay.moment(observation.get("effectiveDateTime"))
+    if (
+        _is_past_term(stay, when)
+        or stay.is_later(when)
+        or observation.get("status") in ("entered-in-error", "cancelled")
+    ):
+        return None
+    if "pregnancy" not in _conditions(stay, observation["valueCodeableConcept"]):
+        return None
+    reference = reference_to(observation)
+    return Diagnosis(reference=reference, name="Pregnant", conditions=["pregnancy"], this_stay=False)
+
+
+def _procedure(stay: Stay, procedure: Json) -> Procedure | None:
+    if encounter_key(procedure) and not stay.is_linked(procedure):
+        return None
+    when = stay.moment(
+        procedure.get("performedDateTime"), (procedure.get("performedPeriod") or {}).get("start")
+    )
+    if not stay.holds(procedure, when) or stay.is_later(when):
+        return None
+    status = status_of(procedure, "preparation", "in-progress", "not-done", "on-hold", "stopped", "completed")
+    name = name_of(procedure.get("code")) or "Unnamed procedure"
+    if status in ("entered-in-error", "not-done", "preparation") or stay.leaves_out(name):
+        return None
+    return Procedure(reference=reference_to(procedure), name=name)

@@ -1,0 +1,233 @@
+"""Which orders, statements and fills stood at the time of the stay, and what each one says."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+from homeward.chart.chart import class_of, is_stay
+from homeward.chart.concepts import codes_or_words, name_of, status_of, text_of
+from homeward.chart.dates import Moment
+from homeward.chart.dosages import as_needed_for, days_in, read_dosage, steps_of
+from homeward.chart.products import product_of
+from homeward.chart.references import Json, encounter_key, reference_to
+from homeward.chart.stay import Stay
+from homeward.terminology.drugs import Drug
+from schemas.snapshot import Listing, ListingSource, ListingState, Route
+
+# Prescriptions are often signed in the hours after the patient is marked as gone.
+LATE_PRESCRIPTION = timedelta(hours=24)
+RECENTLY_LAPSED = timedelta(hours=48)
+USUAL_SUPPLY_DAYS = 90
+
+_ORDER_STATUSES = ("active", "on-hold", "cancelled", "completed", "stopped", "draft")
+_STATEMENT_STATUSES = ("active", "completed", "intended", "stopped", "on-hold", "not-taken")
+
+
+@dataclass(frozen=True)
+class Entry:
+    listing: Listing
+    drug: Drug
+    route: Route | None
+    written: Moment | None
+
+
+def entries(stay: Stay) -> list[Entry]:
+    dispensed = dict(stay.read("MedicationDispense", partial(_dispensed_as, stay)))
+    found = [
+        *stay.read("MedicationRequest", partial(_order, stay, dispensed)),
+        *stay.read("MedicationStatement", partial(_statement, stay)),
+        *stay.read("MedicationDispense", partial(_fill, stay)),
+    ]
+    return [entry for record in found for entry in record]
+
+
+def source_of(stay: Stay, order: Json) -> ListingSource | None:
+    """What kind of order this is for our stay; None if it has no bearing on it."""
+    categories = codes_or_words(*order["category"]) if order.get("category") else set()
+    written = stay.moment(order.get("authoredOn"))
+    reported = (
+        order.get("reportedBoolean") or "reportedReference" in order or "patientspecified" in categories
+    )
+    ours = stay.holds(order, written) or not (written or encounter_key(order))
+    if "discharge" in categories and ours:
+        return "discharge" if not written or written.earliest <= stay.as_of + LATE_PRESCRIPTION else None
+    if stay.is_later(written or stay.began(order)):
+        return None
+    if "inpatient" in categories:
+        return "inpatient" if ours else None
+    if reported or order.get("intent") == "plan":
+        return "home"
+    if categories & {"community", "outpatient", "discharge"}:
+        return "discharge" if ours and (written or stay.is_linked(order)) else "home"
+    if ours:
+        return stay.source.uncategorised_orders
+    return None if stay.source.uncategorised_orders == "inpatient" else "home"
+
+
+def period_of(order: Json) -> Json:
+    """When an order runs: the bounds of its dosages, or failing those its validity."""
+    bounds = [
+        ((dosage.get("timing") or {}).get("repeat") or {}).get("boundsPeriod") or {}
+        for dosage in order.get("dosageInstruction") or []
+    ]
+    period = dict((order.get("dispenseRequest") or {}).get("validityPeriod") or {})
+    if bounds and all("start" in bound for bound in bounds):
+        period["start"] = min(bound["start"] for bound in bounds)
+    if bounds and all("end" in bound for bound in bounds):
+        period["end"] = max(bound["end"] for bound in bounds)
+    return period
+
+
+def _order(stay: Stay, dispensed: dict[str, Json], order: Json) -> list[Entry] | None:
+    if order.get("status") == "entered-in-error" or order.get("intent") in ("proposal", "option"):
+        return None
+    source = source_of(stay, order)
+    state = source and _order_state(stay, order, source)
+    if not source or not state:
+        return None
+    written = stay.moment(order.get("authoredOn"))
+    found = _entries(stay, order, source, state, written, dispensed.get(order["id"], {}))
+    supply = (order.get("dispenseRequest") or {}).get("expectedSupplyDuration")
+    course = sum(entry.listing.duration_days or 0 for entry in found)
+    if source == "home" and written and course and all(entry.listing.duration_days for entry in found):
+        return None if (stay.as_of - written.latest).days > max(course, days_in(supply) or 0) else found
+    return found
+
+
+def _order_state(stay: Stay, order: Json, source: ListingSource) -> ListingState | None:
+    status = status_of(order, *_ORDER_STATUSES)
+    period = period_of(order)
+    start, end = stay.moment(period.get("start")), stay.moment(period.get("end"))
+    if status == "draft" and source == "discharge":
+        stay.gap(f"A discharge prescription for {product_of(stay, order).name} is still a draft.", order)
+    if status in ("entered-in-error", "cancelled", "draft"):
+        return None
+    if order.get("doNotPerform"):
+        return "stopped" if status == "active" else None
+    if status == "on-hold":
+        return None if stay.is_over(end) else "held"
+    if source == "discharge":
+        # Status is as of the export, and a prescription that has since run its course stood at discharge.
+        return "stopped" if status == "stopped" else None if stay.is_over(end) else "in_force"
+    if source == "home":
+        if status == "stopped" and stay.holds({}, end):
+            return "stopped"
+        return "in_force" if status in ("active", "unknown") and not stay.is_over(end) else None
+    if end and stay.is_over(end):
+        return "lapsed" if stay.as_of - end.latest <= RECENTLY_LAPSED else None
+    if status == "active" or (status == "unknown" and (start or end or source == "order")):
+        return "in_force"
+    if status == "completed" and end:
+        return "lapsed" if stay.is_later(start) else "in_force"
+    return "lapsed" if status == "stopped" and (end or source == "order") else None
+
+
+def _statement(stay: Stay, statement: Json) -> list[Entry] | None:
+    period = statement.get("effectivePeriod") or {}
+    began = stay.moment(period.get("start"), statement.get("effectiveDateTime"))
+    written = stay.moment(statement.get("dateAsserted")) or began or stay.began(statement)
+    if stay.is_later(written) or stay.is_later(began):
+        return None
+    status, ended = status_of(statement, *_STATEMENT_STATUSES), stay.moment(period.get("end"))
+    state: ListingState = "in_force"
+    if status in ("entered-in-error", "not-taken"):
+        return None
+    if status == "on-hold":
+        state = "held"
+    elif status in ("stopped", "completed") and not stay.is_later(ended):
+        if status == "completed" or not stay.holds({}, ended):
+            return None
+        state = "stopped"
+    elif stay.is_over(ended):
+        return None
+    # A list taken at another visit, which does not say that it still holds, is that visit's list.
+    if status == "unknown" and encounter_key(statement) and not stay.is_linked(statement):
+        return None
+    on_ward = "inpatient" in codes_or_words(statement.get("category"))
+    if on_ward and not stay.holds(statement, written):
+        return None
+    return _entries(stay, statement, "inpatient" if on_ward else "home", state, written, {})
+
+
+def _fill(stay: Stay, fill: Json) -> list[Entry] | None:
+    """A pharmacy fill with no order in the chart is the only trace of that medicine."""
+    if any(
+        stay.chart.follow(order, "MedicationRequest") for order in fill.get("authorizingPrescription") or []
+    ):
+        return None
+    categories = codes_or_words(fill.get("category"))
+    visit = stay.chart.get(encounter_key(fill)) or {}
+    handed = stay.moment(fill.get("whenHandedOver"), fill.get("whenPrepared"))
+    if fill.get("status") not in ("completed", "in-progress", "unknown") or stay.is_later(handed):
+        return None
+    if "discharge" in categories and stay.holds(fill, handed):
+        return _entries(stay, fill, "discharge", "in_force", handed, {})
+    if (
+        "inpatient" in categories
+        or class_of(visit) == "EMER"
+        or is_stay(visit, stay.source)
+        or stay.is_linked(fill)
+    ):
+        return None
+    supply = days_in(fill.get("daysSupply")) or USUAL_SUPPLY_DAYS
+    if handed and ((stay.start or stay.as_of) - handed.latest).days > supply:
+        return None
+    return _entries(stay, fill, "home", "in_force", handed, {})
+
+
+def _dispensed_as(stay: Stay, fill: Json) -> tuple[str, Json] | None:
+    """An order's id, with the dosage that pharmacy gave it."""
+    orders = [
+        stay.chart.follow(order, "MedicationRequest") for order in fill.get("authorizingPrescription") or []
+    ]
+    if (
+        not (orders and orders[0] and fill.get("dosageInstruction"))
+        or fill.get("status") == "entered-in-error"
+    ):
+        return None
+    if stay.is_later(stay.moment(fill.get("whenHandedOver"))):
+        return None
+    return orders[0]["id"], fill["dosageInstruction"][0]
+
+
+def _entries(
+    stay: Stay,
+    record: Json,
+    source: ListingSource,
+    state: ListingState,
+    written: Moment | None,
+    dispensed: Json,
+) -> list[Entry]:
+    """One entry for each dosage, so that a taper keeps its steps."""
+    product = product_of(stay, record)
+    reasons = [name_of(concept) for concept in record.get("reasonCode") or []]
+    reasons += [_reason(stay, reference) for reference in record.get("reasonReference") or []]
+    found = []
+    for raw in steps_of(record.get("dosageInstruction") or record.get("dosage") or [{}]):
+        dosage = read_dosage(stay, raw, dispensed)
+        listing = Listing(
+            reference=reference_to(record),
+            source=source,
+            state=state,
+            name=product.name,
+            product=f"{product.name} {dosage.strength}" if dosage.strength else product.label,
+            dose=dosage.dose,
+            frequency=dosage.frequency,
+            duration_days=dosage.duration_days,
+            directions=dosage.directions,
+            reason=next(filter(None, [as_needed_for(raw), *reasons]), None),
+        )
+        found.append(Entry(listing, product.drug, _route(dosage.route, product.drug), written))
+    return found
+
+
+def _route(stated: Route | None, drug: Drug) -> Route | None:
+    """Orders often call a patch topical and an inhaler oral; the product knows better."""
+    if (stated, drug.route) in (("topical", "transdermal"), ("oral", "inhaled"), ("oral", "sublingual")):
+        return drug.route
+    return stated or drug.route
+
+
+def _reason(stay: Stay, reference: Json) -> str | None:
+    condition = stay.chart.follow(reference, "Condition") or {}
+    return name_of(condition.get("code")) or text_of(reference.get("display"))

@@ -1,0 +1,162 @@
+"""The medicine list: merged by ingredient and route, with what ends at the hospital door set apart."""
+
+import re
+from collections import defaultdict
+from functools import partial
+
+from homeward.chart.listings import Entry, entries, period_of, source_of
+from homeward.chart.products import product_of
+from homeward.chart.references import Json
+from homeward.chart.source import HospitalOnly
+from homeward.chart.stay import Stay
+from homeward.terminology.doses import read_dose
+from homeward.terminology.drugs import formulary, plain
+from homeward.terminology.schedules import read_schedule
+from schemas.snapshot import Listing, Medicine, Route
+
+_SOURCE_ORDER = ("discharge", "order", "inpatient", "home")
+_PRESCRIPTION_LIFE_DAYS = 366
+
+_Key = tuple[tuple[str, ...], Route | None, str | None]
+
+
+def medicines(stay: Stay) -> tuple[list[Medicine], list[str]]:
+    """The medicines, take-home ones first, and the names of supplies such as needles."""
+    found = entries(stay)
+    supplies = {entry.listing.name for entry in found if formulary().is_supply(entry.listing.name)}
+    groups = _group(stay, [entry for entry in found if entry.listing.name not in supplies])
+    listed = [_medicine(key, group) for key, group in groups.items() if _needs_listing(stay, key, group)]
+    listed.sort(key=lambda medicine: (medicine.hospital_only, medicine.name.lower(), medicine.route or ""))
+    _note_doubts(stay, listed)
+    return listed, sorted(supplies)
+
+
+def _group(stay: Stay, found: list[Entry]) -> dict[_Key, list[Entry]]:
+    groups: dict[_Key, list[Entry]] = defaultdict(list)
+    # Entries that state a route go first, so that one without can join them.
+    for entry in sorted(found, key=lambda entry: entry.route is None):
+        drug = entry.drug.ingredients or (plain(entry.listing.name),)
+        usual = formulary().usual_route(entry.drug.ingredients)
+        apart = _set_apart_as(stay, entry, entry.route or usual)
+        stated = {route for (other, route, why) in groups if other == drug and why is None}
+        route = entry.route or (stated.pop() if len(stated) == 1 and _could_be(entry, *stated) else usual)
+        groups[drug, route, apart].append(entry)
+    return groups
+
+
+def _could_be(entry: Entry, route: Route | None) -> bool:
+    """Home "hydrocortisone" may be the ordered cream or a tablet, so only drugs never swallowed merge."""
+    usual = formulary().usual_route(entry.drug.ingredients)
+    return usual != "oral" or formulary().is_systemic(entry.drug.ingredients, route)
+
+
+def _set_apart_as(stay: Stay, entry: Entry, route: Route | None) -> str | None:
+    if entry.listing.source in ("discharge", "home"):
+        return None
+    if formulary().members(*stay.source.never_lapse) & set(entry.drug.parts) and route == "oral":
+        return None  # Warfarin is ordered one evening at a time.
+    return next((kind.why for kind in stay.source.hospital_only if _is_kind(kind, entry, route)), None)
+
+
+def _is_kind(kind: HospitalOnly, entry: Entry, route: Route | None) -> bool:
+    listing, parts = entry.listing, entry.drug.parts
+    words = " ".join(filter(None, [listing.name, listing.product, listing.frequency, listing.directions]))
+    if kind.drugs and not (parts and formulary().members(*kind.drugs).issuperset(parts)):
+        return False
+    if (kind.routes and route not in kind.routes) or (kind.words and not re.search(kind.words, words, re.I)):
+        return False
+    if kind.up_to_mg is not None:
+        weights = [
+            span.high for (unit, _), span in read_dose(listing.dose or "", parts).items() if unit == "mg"
+        ]
+        return bool(weights) and max(weights) <= kind.up_to_mg
+    if kind.one_time:
+        rescue = formulary().members("rescue") & set(parts)
+        return read_schedule(listing.frequency or "").one_time and not rescue
+    return True
+
+
+def _needs_listing(stay: Stay, key: _Key, group: list[Entry]) -> bool:
+    """What has stopped is listed only if the patient may still have it, or must not lose it unnoticed."""
+    ingredients, _, apart = key
+    for listing in (entry.listing for entry in group):
+        if listing.state in ("in_force", "held") or (listing.state, listing.source) == ("stopped", "home"):
+            return True
+    critical = formulary().members(*stay.source.never_lapse) & set(ingredients)
+    return bool(critical) and not apart and any(_ran_out(stay, entry) for entry in group)
+
+
+def _ran_out(stay: Stay, entry: Entry) -> bool:
+    order = stay.chart.get(entry.listing.reference) or {}
+    return entry.listing.state == "lapsed" and order.get("status") != "stopped"
+
+
+def _medicine(key: _Key, group: list[Entry]) -> Medicine:
+    _, route, apart = key
+    group = sorted(group, key=_rank)
+    if any(entry.listing.state == "in_force" and entry.listing.source != "home" for entry in group):
+        group = [entry for entry in group if entry.listing.state != "lapsed"]
+    distinct: dict[object, Listing] = {}
+    for listing in (entry.listing for entry in group):
+        says = (
+            listing.dose,
+            listing.frequency,
+            listing.duration_days,
+            listing.directions,
+            plain(listing.name),
+        )
+        distinct.setdefault(
+            (listing.source, listing.state, None if listing.state == "lapsed" else says), listing
+        )
+    return Medicine(
+        name=group[0].listing.name,
+        ingredients=list(group[0].drug.ingredients),
+        route=route,
+        route_stated=any(entry.route for entry in group),
+        hospital_only=apart is not None,
+        set_apart_as=apart,
+        listings=list(distinct.values()),
+    )
+
+
+def _rank(entry: Entry) -> tuple[bool, int, bool, float, str]:
+    """In force first; then prescriptions before home entries, a course before its sequel, new before old."""
+    listing, written = entry.listing, entry.written.earliest.timestamp() if entry.written else 0
+    source = _SOURCE_ORDER.index(listing.source)
+    return listing.state != "in_force", source, listing.duration_days is None, -written, listing.reference
+
+
+def _note_doubts(stay: Stay, listed: list[Medicine]) -> None:
+    for medicine in listed:
+        if not medicine.ingredients and not medicine.hospital_only:
+            record = stay.chart.get(medicine.listings[0].reference)
+            stay.gap(f"The medicine {medicine.name} is not in the formulary.", record, partial=False)
+    undated = stay.read("MedicationRequest", partial(_is_undated_ward_order, stay))
+    if undated and all(undated) and not any(medicine.orders for medicine in listed):
+        stay.gap("No ward order of the stay has dates, so which were in force is not known.")
+    if stay.has_later_encounters():
+        known = {tuple(medicine.ingredients) for medicine in listed}
+        doubtful = dict(stay.read("MedicationRequest", partial(_ended_since, stay)))
+        if names := sorted(name for ingredients, name in doubtful.items() if ingredients not in known):
+            message = (
+                "Prescribed in the year before discharge and ended on an unrecorded date, so perhaps in use"
+            )
+            stay.gap(f"{message}: {'; '.join(names)}.", partial=False)
+
+
+def _is_undated_ward_order(stay: Stay, order: Json) -> bool | None:
+    if order.get("status") not in ("completed", "stopped") or source_of(stay, order) != "inpatient":
+        return None
+    # Only a source in which no order stays active depends on dates to show what was in force.
+    return "end" not in period_of(order) and stay.source.uncategorised_orders == "inpatient"
+
+
+def _ended_since(stay: Stay, order: Json) -> tuple[tuple[str, ...], str] | None:
+    """In an export made after the stay, a prescription that is now stopped may have stood at discharge."""
+    if order.get("status") != "stopped" or "end" in period_of(order) or source_of(stay, order) != "home":
+        return None
+    written = stay.moment(order.get("authoredOn"))
+    if written is None or (stay.as_of - written.latest).days > _PRESCRIPTION_LIFE_DAYS:
+        return None
+    product = product_of(stay, order)
+    return product.drug.ingredients or (product.name,), product.name

@@ -1,0 +1,74 @@
+"""Keeping names, numbers, addresses and calendar dates from a model, even where chart text repeats them."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from homeward.chart.references import Json
+
+_MONTH = (
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
+)
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_NOT_A_DOSE = r"(?! ?(?:mg|mcg|g|ml|units?|meq)\b)"
+_ALWAYS = re.compile(
+    r"\b\d{4}[-/]\d\d?[-/]\d\d?(?:T[\d:.]+(?:Z|[+-]\d\d:\d\d)?)?"
+    rf"|\b\d\d?([-/.])\d\d?\1(?:\d{{4}}|\d\d)\b{_NOT_A_DOSE}"
+    rf"|\b{_DAY}[ -](?:of )?{_MONTH}[ ,-]+\d{{4}}\b|\b{_MONTH} (?:{_DAY},? )?\d{{4}}\b"
+    rf"|\b(?!may){_MONTH} {_DAY}\b{_NOT_A_DOSE}"
+    r"|\b\d{3}-\d\d-\d{4}\b|(?:\(\d{3}\) ?|\b\d{3}[-.])\d{3}[-.]\d{4}\b|(?<![\w.+-])[\w.+-]+@[\w-]+\.[\w.]+"
+    r"|\bmrn\W{0,3}[\w-]*\d[\w-]*",
+    re.IGNORECASE,
+)
+# Shorter ones would take doses and ordinary words with them.
+_SHORTEST_WORD, _SHORTEST_NUMBER = 2, 4
+
+
+def identifiers(patient: Json, encounter: Json) -> list[str]:
+    """The words and numbers that would tell who the patient is."""
+    people = [patient, *_objects(patient.get("contact"))]
+    found = [patient.get("id"), patient.get("birthDate")]
+    for name in (name for person in people for name in _objects(person.get("name"))):
+        found += [
+            word for text in _strings(name, "family", "given", "text") for word in re.split(r"[\s,]+", text)
+        ]
+    for person in people:
+        found += [text for address in _objects(person.get("address")) for text in _strings(address, *_PLACES)]
+        found += [point.get("value") for point in _objects(person.get("telecom"))]
+    found += [number.get("value") for r in (patient, encounter) for number in _objects(r.get("identifier"))]
+    texts = {str(text).strip(" .") for text in found if text}
+    return sorted(t for t in texts if len(t) >= (_SHORTEST_NUMBER if re.search(r"\d", t) else _SHORTEST_WORD))
+
+
+def redact(text: str, known: Iterable[str]) -> str:
+    if patterns := [_pattern(identifier) for identifier in sorted(known, key=len, reverse=True)]:
+        text = re.sub("|".join(patterns), "[removed]", _ALWAYS.sub("[removed]", text))
+    return _ALWAYS.sub("[removed]", text)
+
+
+def _pattern(identifier: str) -> str:
+    if identifier.isdigit():
+        return rf"(?<![\d.]){identifier}(?!\d)(?i:{_NOT_A_DOSE})"
+    # A short name is often a word too (Day, May, Do), so it counts only with its capital.
+    spelled = f"(?i:{re.escape(identifier)})"
+    if len(identifier) <= 4 and identifier.isalpha():
+        spelled = f"(?:{identifier.title()}|{identifier.upper()})"
+    return rf"(?<![^\W_]){spelled}(?![^\W_])"
+
+
+_PLACES = ("line", "city", "postalCode", "text")
+
+
+def _objects(value: object) -> list[Json]:
+    """Whatever shape a malformed Patient has, its identifiers must still be found."""
+    items = value if isinstance(value, list) else [value]
+    return [
+        {"text": item, "value": item} if isinstance(item, str) else item
+        for item in items
+        if isinstance(item, dict | str)
+    ]
+
+
+def _strings(source: Json, *fields: str) -> Iterator[str]:
+    for field in fields:
+        value = source.get(field)
+        yield from (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))

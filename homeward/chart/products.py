@@ -1,0 +1,92 @@
+"""Which drug a record is about: coded, referenced, contained, mixed, or only displayed."""
+
+from dataclasses import dataclass, replace
+
+from homeward.chart.concepts import UnreadableError, codings, name_of, names, text_of
+from homeward.chart.references import Json
+from homeward.chart.stay import Stay
+from homeward.terminology.doses import amounts
+from homeward.terminology.drugs import Drug, formulary, plain
+from homeward.terminology.routes import route_in
+
+_DEEPEST_MIX = 3
+
+
+@dataclass(frozen=True)
+class Product:
+    name: str
+    drug: Drug
+    # The name that gives the strength, where one does.
+    label: str
+
+
+def product_of(stay: Stay, record: Json) -> Product:
+    if concept := record.get("medicationCodeableConcept"):
+        product = _from_concept(stay, record, concept, [])
+    else:
+        product = _from_reference(stay, record, record.get("medicationReference"), depth=0)
+    if product is None:
+        raise UnreadableError("it names no medicine, or a Medication that is not in the chart")
+    return product
+
+
+def _from_reference(stay: Stay, record: Json, reference: Json | None, depth: int) -> Product | None:
+    shown = [name] if (name := text_of((reference or {}).get("display"))) else []
+    medication = stay.chart.follow(reference, "Medication", within=record) or {}
+    shown += [
+        name
+        for identifier in medication.get("identifier") or []
+        if identifier.get("system") in stay.source.drug_name_systems
+        and (name := text_of(identifier["value"]))
+    ]
+    product = _from_concept(stay, record, medication.get("code") or {}, shown)
+    if not (product and product.drug.parts) and medication.get("ingredient") and depth < _DEEPEST_MIX:
+        return _from_ingredients(stay, record, medication["ingredient"], depth) or product
+    if product and (form := route_in(name_of(medication.get("form")) or "")):
+        return replace(product, drug=replace(product.drug, route=product.drug.route or form))
+    return product
+
+
+def _from_ingredients(stay: Stay, record: Json, ingredients: list[Json], depth: int) -> Product | None:
+    parts = [
+        _from_concept(stay, record, ingredient["itemCodeableConcept"], [])
+        if "itemCodeableConcept" in ingredient
+        else _from_reference(stay, record, ingredient.get("itemReference"), depth + 1)
+        for ingredient in ingredients
+        if ingredient.get("isActive") is not False
+    ]
+    if not parts or None in parts:
+        return None
+    name = " + ".join(part.name for part in parts if part)
+    return Product(name, formulary().resolve(name), name)
+
+
+def _from_concept(stay: Stay, record: Json, concept: Json, also: list[str]) -> Product | None:
+    source = stay.source
+    classes = [c for c in codings(concept) if c.get("system") in source.drug_class_systems]
+    concept = {**concept, "coding": [c for c in codings(concept) if c not in classes]}
+    coded = [text_of(c.get("code")) for c in codings(concept) if c.get("system") in source.drug_name_systems]
+    candidates = [*names(concept), *also, *filter(None, coded)]
+    name = next(iter(candidates), None) or name_of(concept)
+    if name is None:
+        return None
+    local = {plain(key): meaning for key, meaning in source.drug_names.items()}
+    keys = candidates + [str(coding.get("code")) for coding in codings(concept)]
+    mapped = [local[plain(key)] for key in keys if plain(key) in local][:1]
+    drugs = [formulary().resolve(candidate) for candidate in mapped or candidates] or [Drug()]
+    drug = _most_specific(drugs)
+    if any(other.parts and not other.is_within(drug) for other in drugs):
+        stay.gap(f"The text and the code of the record for {name} name different drugs.", record)
+    hints = [other.route for other in drugs] + [route_in(c.get("display", "")) for c in classes]
+    drug = Drug(drug.parts, next(filter(None, hints), None), any(other.extended for other in drugs))
+    if mapped and not candidates:
+        name = mapped[0]
+    return Product(name, drug, next((text for text in candidates + mapped if amounts(text)), name))
+
+
+def _most_specific(drugs: list[Drug]) -> Drug:
+    best = drugs[0]
+    for drug in drugs[1:]:
+        if best.is_within(drug) and not drug.is_within(best):
+            best = drug
+    return best

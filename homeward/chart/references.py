@@ -1,0 +1,63 @@
+"""Every way in which one FHIR resource points to another, reduced to keys that can be compared."""
+
+import re
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote
+
+Json = dict[str, Any]
+
+_LITERAL = re.compile(r"(?:^|/)([A-Z][A-Za-z]+/[^/?#]+)(?:/_history/[^/]+)?/?$")
+_CONDITIONAL = re.compile(r"([A-Z][A-Za-z]+)\?identifier=([^&]+)$")
+
+
+def reference_to(resource: Json) -> str:
+    return f"{resource['resourceType']}/{resource['id']}"
+
+
+def keys_of(resource: Json, full_url: str | None) -> list[str]:
+    """The keys by which other resources may refer to this one."""
+    kind = resource["resourceType"]
+    keys = [reference_to(resource)]
+    if full_url:
+        keys.append(_literal(full_url))
+    identifiers = resource.get("identifier")
+    for identifier in identifiers if isinstance(identifiers, list) else []:
+        if isinstance(identifier, dict) and "value" in identifier:
+            keys.append(f"{kind}?{identifier.get('system', '')}|{identifier['value']}")
+            keys.append(f"{kind}?{identifier['value']}")
+    return keys
+
+
+def key_in(reference: object, kind: str) -> str | None:
+    """The key that a Reference points to: relative, absolute, versioned, urn, conditional or logical."""
+    if not isinstance(reference, dict):
+        return None
+    if isinstance(target := reference.get("reference"), str) and target:
+        return _key(target, kind)
+    if isinstance(identifier := reference.get("identifier"), dict) and "value" in identifier:
+        system = f"{identifier['system']}|" if "system" in identifier else ""
+        return f"{kind}?{system}{identifier['value']}"
+    return None
+
+
+def patient_key(resource: Json) -> str | None:
+    return key_in(resource.get("subject") or resource.get("patient"), "Patient")
+
+
+def encounter_key(resource: Json) -> str | None:
+    return key_in(resource.get("encounter") or resource.get("context"), "Encounter")
+
+
+@lru_cache(maxsize=4096)
+def _key(target: str, kind: str) -> str:
+    target = target.strip()
+    if conditional := _CONDITIONAL.search(target):
+        return f"{conditional[1]}?{unquote(conditional[2])}"
+    return _literal(target if re.search("[/:#]", target) else f"{kind}/{target}")
+
+
+def _literal(url: str) -> str:
+    if url.lower().startswith("urn:"):
+        return url.lower()
+    return match[1] if (match := _LITERAL.search(url)) else url

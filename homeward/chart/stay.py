@@ -1,0 +1,158 @@
+"""One stay within a chart: its time, its encounters, and the gaps that reading it turns up."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, date, datetime, tzinfo
+from functools import cached_property
+from typing import TypeVar
+
+from homeward.chart.chart import Chart
+from homeward.chart.concepts import UnreadableError
+from homeward.chart.dates import Moment, read_moment
+from homeward.chart.references import Json, encounter_key, patient_key, reference_to
+from homeward.chart.source import Source
+from homeward.terminology.labs import LABS
+from schemas.base import one_line
+from schemas.snapshot import Gap
+
+T = TypeVar("T")
+
+# What raw JSON of the wrong shape raises in the readers.
+MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+_NEVER_HAPPENED = ("planned", "cancelled", "entered-in-error")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_OLDEST_RESULT_DAYS = max(lab.good_for_days for lab in LABS.values()) + 2
+
+
+class Stay:
+    """A finished stay is read as of its discharge, and one in progress as of `now`."""
+
+    def __init__(self, chart: Chart, encounter: Json, source: Source, now: datetime) -> None:
+        self.chart, self.encounter, self.source = chart, encounter, source
+        self.patient = chart.get(f"Patient/{chart.patient_id}")
+        self.status = str(encounter.get("status", "")).strip().lower()
+        self.gaps: list[Gap] = []
+        self.zone: tzinfo = UTC
+        self.start: datetime | None = None
+        self.end: datetime | None = None
+        self.read_one(encounter, self._read_period)
+        if self.status == "finished" and self.end is None:
+            self.gap("The stay is finished but has no discharge time, so later records may be included.")
+        self.as_of = self.end or max(now, self.start or now)
+        self._encounters = self._own_encounters()
+
+    def gap(self, message: str, resource: Json | None = None, *, partial: bool = True) -> None:
+        gap = Gap(message=one_line(message), reference=resource and reference_to(resource), partial=partial)
+        if gap not in self.gaps:
+            self.gaps.append(gap)
+
+    def read(self, kind: str, reader: Callable[[Json], T | None]) -> list[T]:
+        """What `reader` makes of each resource of a kind. One that it cannot read becomes a gap."""
+        resources = self._observations if kind == "Observation" else self.chart.all(kind)
+        found = [self.read_one(resource, reader) for resource in resources]
+        return [item for item in found if item is not None]
+
+    def read_one(self, resource: Json, reader: Callable[[Json], T | None]) -> T | None:
+        try:
+            if self.patient and (key := patient_key(resource)) and self.chart.get(key) is not self.patient:
+                raise UnreadableError("it names another patient")
+            return reader(resource)
+        except UnreadableError as error:
+            cause = str(error)
+        except MALFORMED:
+            cause = "a date or another field is not in the form that FHIR requires"
+        self.gap(f"One {resource['resourceType']} could not be read: {cause}.", resource)
+        return None
+
+    def moment(self, *texts: str | None) -> Moment | None:
+        """The first of these dates that is present."""
+        for text in texts:
+            if text:
+                return read_moment(text, self.zone)
+        return None
+
+    def is_later(self, moment: Moment | None) -> bool:
+        return moment is not None and moment.earliest > self.as_of
+
+    def is_over(self, moment: Moment | None) -> bool:
+        return moment is not None and moment.latest < self.as_of
+
+    def day(self, moment: Moment | None) -> int | None:
+        """The day of the stay; admission is day 1."""
+        if moment is None or self.start is None:
+            return None
+        return (
+            moment.earliest.astimezone(self.zone).date() - self.start.astimezone(self.zone).date()
+        ).days + 1
+
+    def leaves_out(self, name: str | None) -> bool:
+        return bool(re.search(self.source.leave_out, name or "", re.IGNORECASE))
+
+    def is_linked(self, resource: Json) -> bool:
+        encounter = self.chart.get(encounter_key(resource))
+        return encounter is not None and encounter["id"] in self._encounters
+
+    def holds(self, resource: Json, when: Moment | None) -> bool:
+        """Whether a record is of this stay: by its encounter or, if it names none, by its time."""
+        if encounter_key(resource):
+            return self.is_linked(resource)
+        return when is not None and not self.is_later(when) and (not self.start or when.latest >= self.start)
+
+    def began(self, resource: Json) -> Moment | None:
+        """When a record's encounter began, for records that carry no date of their own."""
+        return self.moment(((self.chart.get(encounter_key(resource)) or {}).get("period") or {}).get("start"))
+
+    def has_later_encounters(self) -> bool:
+        return any(self.is_later(start) for _, start in self.other_encounters())
+
+    def other_encounters(self) -> list[tuple[Json, Moment]]:
+        dated = []
+        for encounter in self.chart.all("Encounter"):
+            if encounter["id"] in self._encounters or encounter.get("status") in _NEVER_HAPPENED:
+                continue
+            try:
+                dated.append((encounter, read_moment(encounter["period"]["start"], self.zone)))
+            except MALFORMED:
+                continue  # Only the readmission score and two notes use them.
+        return dated
+
+    @cached_property
+    def _observations(self) -> list[Json]:
+        """Most of a long chart is results from other years. They are passed over by date, unparsed."""
+        first, last = (
+            date.fromordinal(min(max(day.toordinal() + days, 1), date.max.toordinal())).isoformat()
+            for day, days in ((self.start or self.as_of, -_OLDEST_RESULT_DAYS), (self.as_of, 2))
+        )
+        return [
+            observation
+            for observation in self.chart.all("Observation")
+            if not (day := _DAY.match(str(observation.get("effectiveDateTime"))))
+            or first <= day.group() <= last
+        ]
+
+    def _read_period(self, encounter: Json) -> None:
+        period = encounter.get("period") or {}
+        bounds = [period.get("end"), period.get("start")]
+        zones = [datetime.fromisoformat(text).tzinfo for text in bounds if text and "T" in text]
+        self.zone = next(filter(None, zones), UTC)
+        start, end = self.moment(period.get("start")), self.moment(period.get("end"))
+        if start and end and end.latest < start.earliest:
+            raise UnreadableError("it ends before it starts")
+        self.start = start.earliest if start else None
+        # An encounter in progress may carry its expected end.
+        self.end = end.latest if end and self.status != "in-progress" else None
+
+    def _own_encounters(self) -> set[str]:
+        """The stay, with the emergency visit and the intensive care that are part of it."""
+        own = {self.encounter["id"]}
+        while (
+            more := {
+                encounter["id"]
+                for encounter in self.chart.all("Encounter")
+                if (parent := self.chart.follow(encounter.get("partOf"), "Encounter")) and parent["id"] in own
+            }
+            - own
+        ):
+            own |= more
+        return own

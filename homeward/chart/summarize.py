@@ -1,0 +1,129 @@
+"""The snapshot of one stay."""
+
+import hashlib
+from datetime import datetime
+from functools import partial
+from typing import Literal
+
+from homeward.chart import person
+from homeward.chart.allergies import allergies
+from homeward.chart.chart import CLINICAL_TYPES, Chart
+from homeward.chart.diagnoses import diagnoses, procedures
+from homeward.chart.medicines import medicines
+from homeward.chart.privacy import identifiers
+from homeward.chart.references import Json, encounter_key, reference_to
+from homeward.chart.results import pending, results
+from homeward.chart.scores import scores
+from homeward.chart.source import Source
+from homeward.chart.stay import Stay
+from homeward.chart.text import render
+from homeward.chart.validation import validate
+from schemas.snapshot import Destination, Section, Snapshot
+
+# These change with the clock or say nothing clinical.
+_NOT_IN_DIGEST = {
+    "as_of": True,
+    "days_in_hospital": True,
+    "identifiers": True,
+    "references": True,
+    "scores": {"lace"},
+}
+
+
+def summarize(chart: Chart, encounter: Json, source: Source, now: datetime) -> Snapshot:
+    stay = Stay(chart, encounter, source, now)
+    snapshot = _facts(stay)
+    snapshot = snapshot.model_copy(
+        update={"scores": scores(stay, snapshot), "source_lacks": _lacks(stay, snapshot)}
+    )
+    for reference in chart.unplaced:
+        stay.gap(f"A {reference.partition('/')[0]} in the same file names no patient, and was not used.")
+    for resource in filter(None, map(chart.get, _references(snapshot))):
+        if not any(gap.partial and chart.get(gap.reference) is resource for gap in stay.gaps):
+            validate(stay, resource)
+    gaps = sorted(stay.gaps, key=lambda gap: (not gap.partial, gap.message, gap.reference or ""))
+    snapshot = snapshot.model_copy(update={"gaps": gaps})
+    text, labels = render(snapshot)
+    digest = hashlib.sha256(snapshot.model_dump_json(exclude=_NOT_IN_DIGEST).encode()).hexdigest()  # type: ignore[arg-type]
+    return snapshot.model_copy(
+        update={"text": text, "labels": labels, "digest": digest, "references": _citable(stay, snapshot)}
+    )
+
+
+def _facts(stay: Stay) -> Snapshot:
+    if stay.patient is None:
+        stay.gap("The Patient record is missing, so age, sex and whether the patient is alive are not known.")
+    patient = stay.patient or {"resourceType": "Patient", "id": stay.chart.patient_id}
+    destination = stay.read_one(stay.encounter, partial(person.destination, stay)) or "unknown"
+    allergy_state, allergy_list = allergies(stay)
+    medications, supplies = medicines(stay)
+    return Snapshot(
+        patient_id=stay.chart.patient_id,
+        encounter_id=stay.encounter["id"],
+        as_of=stay.as_of,
+        no_plan=_no_plan(stay, patient, destination),
+        age=stay.read_one(patient, partial(person.age, stay)),
+        sex=stay.read_one(patient, person.sex),
+        language=stay.read_one(patient, person.language),
+        destination=destination,
+        days_in_hospital=(
+            stay.as_of.astimezone(stay.zone).date() - stay.start.astimezone(stay.zone).date()
+        ).days
+        if stay.start
+        else None,
+        diagnoses=diagnoses(stay),
+        procedures=procedures(stay),
+        allergy_state=allergy_state,
+        allergies=allergy_list,
+        results=results(stay),
+        pending=pending(stay),
+        medications=medications,
+        supplies=supplies,
+        identifiers=identifiers(patient, stay.encounter),
+    )
+
+
+def _no_plan(
+    stay: Stay, patient: Json, destination: Destination
+) -> Literal["died", "cancelled", "not_begun"] | None:
+    if stay.status == "cancelled":
+        return "cancelled"
+    if destination == "died" or stay.read_one(patient, partial(person.had_died, stay)):
+        return "died"
+    return "not_begun" if stay.status == "planned" else None
+
+
+def _lacks(stay: Stay, snapshot: Snapshot) -> list[Section]:
+    """The sections that the profile says may be absent, and that are absent for this stay."""
+    absent: dict[Section, bool] = {
+        "allergies": snapshot.allergy_state == "not_recorded",
+        "home_medicines": not any(medicine.in_force("home") for medicine in snapshot.medications),
+    }
+    return [section for section in stay.source.lacks if absent[section]]
+
+
+def _references(snapshot: Snapshot) -> list[str]:
+    facts = [
+        *(d.reference for d in snapshot.diagnoses),
+        *(p.reference for p in snapshot.procedures),
+        *(a.reference for a in snapshot.allergies),
+        *(r.readings[0].reference for r in snapshot.results),
+        *(p.reference for p in snapshot.pending),
+        *(listing.reference for medicine in snapshot.take_home for listing in medicine.listings),
+    ]
+    return list(
+        dict.fromkeys([f"Patient/{snapshot.patient_id}", f"Encounter/{snapshot.encounter_id}", *facts])
+    )
+
+
+def _citable(stay: Stay, snapshot: Snapshot) -> list[str]:
+    """Results are too many to list, so of those only the ones that the snapshot shows."""
+    kinds = CLINICAL_TYPES - {"Observation", "MedicationDispense"}
+    others = [
+        reference_to(r)
+        for kind in sorted(kinds)
+        for r in stay.chart.all(kind)
+        if stay.is_linked(r) or not encounter_key(r)
+    ]
+    readings = [reading.reference for result in snapshot.results for reading in result.readings]
+    return list(dict.fromkeys([*_references(snapshot), *readings, *others]))

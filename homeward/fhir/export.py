@@ -1,0 +1,187 @@
+"""Sorting the resources in a set of files into charts.
+
+A bulk export is ordered by resource type, not by patient, and may be larger than memory. So resources
+pass through a private SQLite database, which is unlinked as it is opened, and charts come out one by one.
+"""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from homeward.chart.chart import CLINICAL_TYPES, Chart
+from homeward.chart.references import Json, encounter_key, key_in, keys_of, patient_key, reference_to
+from homeward.chart.source import Source
+from homeward.errors import InputError
+from homeward.fhir.files import SUFFIXES, NotFhirError, files_in, read_entries
+
+_TABLES = """
+    CREATE TABLE entries (file INTEGER, type TEXT, reference TEXT, patient TEXT, encounter TEXT, entry TEXT);
+    CREATE TABLE keys (key TEXT, entry INTEGER);
+"""
+# A reference means the resource in its own file if there is one: two Bundles may both hold "Medication/1".
+_TARGET = "SELECT entry FROM targets WHERE key = ? ORDER BY file != ?, file DESC LIMIT 1"
+# An entry belongs to the Patient that it names or, failing that, to the patient of its Encounter.
+_PLACE_ENTRIES = """
+    CREATE INDEX keys_by_key ON keys (key);
+    CREATE TABLE owners (entry INTEGER PRIMARY KEY, owner TEXT);
+    CREATE TEMP VIEW targets AS SELECT key, entries.* FROM keys JOIN entries ON entries.rowid = keys.entry;
+    INSERT INTO owners
+    SELECT e.rowid, CASE e.type WHEN 'Patient' THEN e.reference ELSE coalesce(
+        (SELECT reference FROM targets WHERE key = e.patient AND type = 'Patient'),
+        (SELECT coalesce((SELECT reference FROM targets WHERE key = visit.patient), visit.patient)
+         FROM targets visit
+         WHERE visit.key = e.encounter AND visit.type = 'Encounter' AND visit.file = e.file),
+        (SELECT coalesce((SELECT reference FROM targets WHERE key = visit.patient), visit.patient)
+         FROM targets visit WHERE visit.key = e.encounter AND visit.type = 'Encounter'),
+        e.patient,
+        CASE e.type WHEN 'Encounter' THEN 'unknown-' || replace(e.reference, '/', '-') END
+    ) END FROM entries e WHERE e.type != 'Medication';
+    CREATE INDEX owners_by_owner ON owners (owner);
+"""
+
+
+class Export:
+    """The charts in some files and folders. Every file is read before any chart is given out."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.paths = list(paths)
+        self.skipped: list[Path] = []
+        self._files: list[Path] = []
+        self._db = sqlite3.connect("", check_same_thread=False)
+        try:
+            self._db.executescript(_TABLES)
+            for path in self.paths:
+                self._read_folder(path) if path.is_dir() else self._read_file(path)
+            self._db.executescript(_PLACE_ENTRIES)
+        except BaseException:
+            self._db.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
+        self._db.close()
+
+    def encounters(self) -> Iterator[Json]:
+        for (entry,) in self._db.execute("SELECT entry FROM entries WHERE type = 'Encounter'"):
+            yield json.loads(entry)["resource"]
+
+    def find_stays(self, source: Source, named: Collection[str] = ()) -> dict[str, list[str]]:
+        """Encounter ids by patient: all the stays, or the named ones. It is an error to find none."""
+        found: dict[str, list[str]] = {}
+        for (owner,) in self._db.execute(
+            "SELECT owner FROM owners JOIN entries ON entries.rowid = owners.entry WHERE type = 'Encounter' "
+            "GROUP BY owner ORDER BY min(owners.entry)"
+        ).fetchall():
+            chart = Chart(owner, self._owned(owner, "AND type IN ('Encounter', 'Patient')")[0])
+            if stays := [stay["id"] for stay in chart.stays(source) if not named or stay["id"] in named]:
+                found[owner] = stays
+        missing = set(named).difference(*found.values())
+        if missing or not found:
+            raise InputError(f"{', '.join(map(str, self.paths))}: {self._why_no_stay(source, missing)}")
+        return found
+
+    def chart(self, owner: str) -> Chart:
+        entries, files = self._owned(owner)
+        medications: dict[str, Json] = {}
+        for entry, file in zip(entries, files, strict=True):
+            self._add_medication(entry["resource"].get("medicationReference"), file, medications)
+        unplaced = self._db.execute(
+            "SELECT reference, file FROM owners JOIN entries ON entries.rowid = owners.entry "
+            "WHERE owner IS NULL"
+        )
+        own_files = set(files)
+        return Chart(
+            owner.removeprefix("Patient/"),
+            [*entries, *medications.values()],
+            [reference for reference, file in unplaced if file in own_files],
+        )
+
+    def _read_folder(self, folder: Path) -> None:
+        before = len(self._files)
+        for path in files_in(folder):
+            try:
+                self._read_file(path)
+            except NotFhirError:
+                self.skipped.append(self._files.pop())
+        if len(self._files) == before:
+            raise InputError(
+                f"{folder}: the folder holds no FHIR file ({', '.join(SUFFIXES)}, or these gzipped)."
+            )
+
+    def _read_file(self, path: Path) -> None:
+        self._files.append(path)
+        for entry in read_entries(path):
+            resource = entry["resource"]
+            kind = resource["resourceType"]
+            if kind not in CLINICAL_TYPES and kind not in ("Patient", "Medication"):
+                continue
+            resource.pop("text", None)  # The narrative repeats the fields, and is never read.
+            keys = [_storable(key) for key in (patient_key(resource), encounter_key(resource))]
+            row = (len(self._files), kind, reference_to(resource), *keys, json.dumps(entry))
+            stored = self._db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid
+            if kind in ("Patient", "Encounter", "Medication"):
+                names = {(_storable(key), stored) for key in keys_of(resource, entry["fullUrl"])}
+                self._db.executemany("INSERT INTO keys VALUES (?, ?)", names)
+
+    def _owned(self, owner: str, only: str = "") -> tuple[list[Json], list[int]]:
+        """A patient's entries and their files. Of two copies of a resource, the later update is kept."""
+        kept: dict[str, tuple[Json, int]] = {}
+        for reference, file, text in self._db.execute(
+            "SELECT reference, file, entries.entry FROM owners JOIN entries ON entries.rowid = owners.entry "
+            f"WHERE owner = ? {only} ORDER BY owners.entry",
+            (owner,),
+        ):
+            entry = json.loads(text)
+            if reference in kept:
+                self._check_same_person(kept[reference], (entry, file))
+            if reference not in kept or _updated(entry) >= _updated(kept[reference][0]):
+                kept[reference] = entry, file
+        return [entry for entry, _ in kept.values()], [file for _, file in kept.values()]
+
+    def _check_same_person(self, *copies: tuple[Json, int]) -> None:
+        resources = [entry["resource"] for entry, _ in copies]
+        if len({str(resource["birthDate"]) for resource in resources if "birthDate" in resource}) > 1:
+            files = " and ".join(dict.fromkeys(str(self._files[file - 1]) for _, file in copies))
+            raise InputError(
+                f"{files}: two Patients have the same id and different birth dates. Run them apart."
+            )
+
+    def _add_medication(self, reference: object, file: int, found: dict[str, Json]) -> None:
+        key = _storable(key_in(reference, "Medication"))
+        if key is None or key in found:
+            return
+        if row := self._db.execute(_TARGET, (key, file)).fetchone():
+            found[key] = entry = json.loads(row[0])
+            ingredients = entry["resource"].get("ingredient")
+            for ingredient in ingredients if isinstance(ingredients, list) else []:
+                self._add_medication(
+                    isinstance(ingredient, dict) and ingredient.get("itemReference"), file, found
+                )
+
+    def _why_no_stay(self, source: Source, missing: set[str]) -> str:
+        ids = {encounter["id"] for encounter in self.encounters()}
+        if not ids:
+            return "no hospital stay, because there is no Encounter resource."
+        if missing - ids:
+            return f"no Encounter has the id {min(missing - ids)}."
+        wanted = f"class {', '.join(source.stay_classes)}"
+        if source.stay_identifier_system:
+            wanted = f"an identifier in {source.stay_identifier_system}"
+        subject = (
+            f"Encounter {min(missing)} is not a" if missing else f"none of the {len(ids)} Encounters is a"
+        )
+        return f"{subject} hospital stay. Under this profile a stay has {wanted}; see --profile."
+
+
+def _updated(entry: Json) -> str:
+    meta = entry["resource"].get("meta")
+    return str(meta.get("lastUpdated", "")) if isinstance(meta, dict) else ""
+
+
+def _storable(key: str | None) -> str | None:
+    return key and ascii(key)[1:-1]

@@ -1,0 +1,117 @@
+"""FHIR resources from files: Bundles, single resources and NDJSON, gzipped or not."""
+
+import gzip
+import hashlib
+import json
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+from homeward.chart.references import Json
+from homeward.errors import InputError
+
+SUFFIXES = (".json", ".ndjson", ".jsonl")
+# For one Bundle or one line, after unzipping.
+MAX_DOCUMENT_CHARACTERS = 256 * 2**20
+MAX_BUNDLE_DEPTH = 8
+
+
+class NotFhirError(InputError):
+    """The file is sound, but is not FHIR: an export's log or manifest, say."""
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.name.lower().removesuffix(".gz").endswith(SUFFIXES) and path.is_file()
+        if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+    )
+
+
+def read_entries(path: Path) -> Iterator[Json]:
+    """Each resource in the file as a Bundle entry, and each with an id."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            for number, (place, document) in enumerate(_documents(path, file)):
+                if number == 0 and not _is_resource(document):
+                    raise NotFhirError(f"{path}, {place}: not FHIR (it has no resourceType).")
+                yield from _entries({"resource": document}, f"{path}, {place}", depth=0)
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{path}: not UTF-8 text. Save it as UTF-8, or if it is gzipped name it .gz."
+        ) from None
+    except EOFError:
+        raise InputError(f"{path}: the gzip data is cut short. Copy or export it again.") from None
+    except (gzip.BadGzipFile, zlib.error):
+        raise InputError(f"{path}: named .gz, but it is not gzip data or is damaged.") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+
+
+def _documents(path: Path, file: TextIO) -> Iterator[tuple[str, object]]:
+    """A first line that is JSON by itself means NDJSON. Otherwise the file is one document."""
+    found = False
+    for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT_CHARACTERS + 1), ""), 1):
+        if line.isspace():
+            continue
+        try:
+            document = _parse(path, line, number)
+        except InputError:
+            if found or len(line) > MAX_DOCUMENT_CHARACTERS:
+                raise
+            document = _parse(path, line + file.read(MAX_DOCUMENT_CHARACTERS + 1), number)
+        found = True
+        yield f"line {number}", document
+    if not found:
+        raise InputError(f"{path}: the file is empty.")
+
+
+def _parse(path: Path, text: str, first_line: int) -> object:
+    if len(text) > MAX_DOCUMENT_CHARACTERS:
+        limit = MAX_DOCUMENT_CHARACTERS >> 20
+        raise InputError(
+            f"{path}, line {first_line}: one JSON document is over {limit} MB. Export it as NDJSON."
+        )
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        at_end = error.msg.startswith("Unterminated") or not text[error.pos :].strip()
+        cause = "the JSON is cut short" if at_end else f"not valid JSON ({error.msg.removesuffix(' at')})"
+        if text.lstrip().startswith("<"):
+            cause = "this is XML or HTML, and Homeward reads FHIR as JSON"
+        line = first_line + min(error.lineno - 1, text.rstrip().count("\n"))
+        raise InputError(f"{path}, line {line}, column {error.colno}: {cause}.") from None
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"{path}, line {first_line}: the JSON is nested too deeply or has an endless number."
+        ) from None
+
+
+def _is_resource(document: object) -> bool:
+    return isinstance(document, dict) and isinstance(document.get("resourceType"), str)
+
+
+def _entries(entry: object, place: str, depth: int) -> Iterator[Json]:
+    if isinstance(entry, dict) and "resource" not in entry:
+        return  # A deletion, or a response with no body.
+    if not isinstance(entry, dict) or not _is_resource(resource := entry["resource"]):
+        raise InputError(f"{place}: not a FHIR resource (it has no resourceType).")
+    if resource["resourceType"] != "Bundle":
+        yield _identified(resource, url if isinstance(url := entry.get("fullUrl"), str) else None)
+    elif depth == MAX_BUNDLE_DEPTH:
+        raise InputError(f"{place}: Bundles are nested more than {MAX_BUNDLE_DEPTH} deep.")
+    elif not isinstance(inner := resource.get("entry") or [], list):
+        raise InputError(f"{place}: the Bundle's entry is not a list.")
+    else:
+        for index, item in enumerate(inner):
+            yield from _entries(item, f"{place}, entry {index + 1}", depth + 1)
+
+
+def _identified(resource: Json, full_url: str | None) -> Json:
+    """A transaction's resources may have no id. Theirs comes from their URL, or else their content."""
+    known = resource.get("id") or (full_url or "").replace(":", "/").rpartition("/")[2]
+    digest = known or hashlib.sha256(json.dumps(resource, sort_keys=True).encode()).hexdigest()[:32]
+    return {"fullUrl": full_url, "resource": resource | {"id": ascii(str(digest))[1:-1]}}
