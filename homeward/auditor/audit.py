@@ -1,0 +1,101 @@
+"""The audit: every rule that applies, and the verdict that follows from them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from homeward.auditor import completeness, duties, hazards, orders, pending, reconciliation, wording
+from homeward.auditor.reading import Reading, Submission, read
+from homeward.auditor.results import Check, Result
+from homeward.guidelines import catalogue
+from homeward.guidelines.catalogue import Rule
+from homeward.profile import Profile
+from schemas.audit import Audit, Finding, Verdict
+from schemas.plan import Plan
+from schemas.snapshot import Snapshot
+
+CHECKS: dict[catalogue.Check, Check] = {
+    "drug": hazards.drug,
+    "same-class": hazards.same_class,
+    "include": duties.include,
+    "visit": duties.visit,
+    "call": duties.call,
+    "test": duties.test,
+    "teach": duties.teach,
+    "wording": wording.wording,
+    "text-agrees": wording.text_agrees,
+    "reading-level": wording.reading_level,
+    "categories": completeness.categories,
+    "chart-complete": completeness.chart_complete,
+    "plan-readable": completeness.plan_readable,
+    "allergies-known": completeness.allergies_known,
+    "evidence": completeness.evidence,
+    "drugs-known": reconciliation.drugs_known,
+    "dropped": reconciliation.dropped,
+    "invented": reconciliation.invented,
+    "stops-unlisted": reconciliation.stops_unlisted,
+    "decided-twice": reconciliation.decided_twice,
+    "same-ingredient": reconciliation.same_ingredient,
+    "withdrawn": reconciliation.withdrawn,
+    "not-reordered": reconciliation.not_reordered,
+    "stop-reason": reconciliation.stop_reason,
+    "course-unfinished": reconciliation.course_unfinished,
+    "only-in-text": reconciliation.only_in_text,
+    "dose-as-ordered": orders.dose_as_ordered,
+    "dose-stated": orders.dose_stated,
+    "departure": orders.departure,
+    "pending": pending.pending,
+}
+
+
+def audit(plan: Plan | Submission, snapshot: Snapshot, profile: Profile) -> Audit:
+    submission = plan if isinstance(plan, Submission) else Submission(plan)
+    reading = read(submission, snapshot, profile.required_categories)
+    findings = [finding for rule in profile.active_rules for finding in _findings(rule, reading)]
+    findings.sort(key=lambda f: (f.outcome == "pass", f.severity != "block", f.outcome != "fail"))
+    missing = completeness.missing_categories(reading.actions, reading.required)
+    return Audit(
+        verdict=_verdict(findings),
+        coverage_all=not missing,
+        missing=missing,
+        findings=findings,
+        rule_set=profile.rule_set,
+    )
+
+
+def _verdict(findings: list[Finding]) -> Verdict:
+    outcomes = {finding.outcome for finding in findings if finding.severity == "block"}
+    return "rejected" if "fail" in outcomes else "flagged" if "unknown" in outcomes else "pass"
+
+
+def _findings(rule: Rule, reading: Reading) -> Iterator[Finding]:
+    # A drug rule's conditions may speak of the drug, so it asks them itself, once for each.
+    if rule.check != "drug" and rule.applies(reading.case).value is False:
+        return
+    results = [_tempered(result, rule, reading) for result in CHECKS[rule.check](rule, reading)]
+    for result in results:
+        message = f"{result.message[0].upper()}{result.message[1:]}"
+        yield Finding(
+            rule=rule.id,
+            outcome=result.outcome,
+            severity=rule.severity,
+            fix_by=rule.fix_by or result.fix_by,
+            message=message if result.outcome == "pass" else f"{message} {rule.says}",
+            evidence=list(dict.fromkeys(result.evidence)),
+            threshold=rule.threshold,
+            source=rule.source,
+        )
+
+
+def _tempered(result: Result, rule: Rule, reading: Reading) -> Result:
+    if reading.case.is_child and not rule.all_ages:
+        return replace(
+            result,
+            outcome="unknown",
+            message=f"{result.message} This rule is for adults.",
+            fix_by="prescriber",
+        )
+    if result.outcome == "fail" and result.omission and reading.is_partial:
+        return replace(
+            result, outcome="unknown", message=f"{result.message} It may be in what could not be read."
+        )
+    return result

@@ -1,0 +1,91 @@
+"""Is there a whole plan, and a whole chart to check it against?"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from homeward.auditor.reading import Reading
+from homeward.auditor.results import Result, count, or_passed
+from homeward.chart.references import key_in
+from homeward.guidelines.catalogue import Rule
+from homeward.terminology.drugs import plain
+from schemas.plan import Action, Category
+
+_PLACEHOLDER = re.compile(
+    r"(n ?a|none|nil|null|nothing|no|not|tb[ad]|to ?do|to be (determined|decided|added|completed)|placeholder|pending"
+    r"|unknown|string|text|details?|x+|lorem ipsum.*|see above|as (above|needed|directed)|applicable|needed|required"
+    r"|indicated|specified|insert|add|here|is|at this time|plan|actions?|items?|instructions?|patient"
+    r"|follow ?up|medications?|monitoring|education|\d+| )*"
+)
+
+
+def missing_categories(actions: Iterable[Action], required: list[Category]) -> list[Category]:
+    covered = {a.type for a in actions if a.medication or not _PLACEHOLDER.fullmatch(plain(a.details)[:200])}
+    return [category for category in required if category not in covered]
+
+
+def categories(_: Rule, reading: Reading) -> list[Result]:
+    missing = missing_categories(reading.actions, reading.required)
+    faults = [Result("fail", f"The plan has no {category} action.", omission=True) for category in missing]
+    return or_passed(faults, f"Covered: {', '.join(reading.required)}.")
+
+
+def chart_complete(_: Rule, reading: Reading) -> list[Result]:
+    by_message: dict[str, list[str]] = {}
+    for gap in reading.snapshot.gaps:
+        if gap.partial:
+            by_message.setdefault(gap.message, []).extend(filter(None, [gap.reference]))
+    faults = [
+        Result("unknown", message, references, "prescriber") for message, references in by_message.items()
+    ]
+    return or_passed(faults, "The chart was read in full.")
+
+
+def plan_readable(_: Rule, reading: Reading) -> Iterator[Result]:
+    return (Result("unknown", doubt) for doubt in reading.doubts)
+
+
+def allergies_known(_: Rule, reading: Reading) -> list[Result]:
+    snapshot = reading.snapshot
+    faults = [
+        Result(
+            "unknown",
+            f"The allergy to {allergy.name} could not be matched to a drug.",
+            [allergy.reference],
+            "prescriber",
+        )
+        for allergy in snapshot.allergies
+        if not allergy.understood
+    ]
+    if snapshot.allergy_state in ("not_recorded", "withheld"):
+        faults.append(
+            Result(
+                "unknown", f"Allergies are {snapshot.allergy_state.replace('_', ' ')}.", fix_by="prescriber"
+            )
+        )
+    listed = ", ".join(allergy.name for allergy in snapshot.allergies)
+    return or_passed(faults, f"Checked against the allergy record: {listed or 'none known'}.")
+
+
+def evidence(_: Rule, reading: Reading) -> list[Result]:
+    snapshot = reading.snapshot
+    known = {name.lower() for name in (*snapshot.labels, *snapshot.references)}
+    cited = list(dict.fromkeys(item for action in reading.actions for item in action.evidence or [] if item))
+    faults = [
+        Result("fail", f"The plan cites '{item}', which is not in the chart.")
+        for item in cited
+        if not _is_known(item, known, snapshot.text)
+    ]
+    return or_passed(faults, f"In the chart: {count(len(cited), 'cited item')}." if cited else None)
+
+
+def _is_known(item: str, known: set[str], text: str) -> bool:
+    """A label such as [M2], a FHIR reference or id, or words quoted from the snapshot."""
+    if labels := re.findall(r"(?:^|(?<=\[)|(?<=, ))[DPALRM]\d+(?=$|[\],:])", item):
+        return known.issuperset(label.lower() for label in labels)
+    reference = key_in({"reference": item}, "") or ""
+    by_id = reference.startswith("/") and any(name.endswith(reference.lower()) for name in known)
+    return (
+        reference.lower() in known
+        or by_id
+        or (len(plain(item)) > 3 and f" {plain(item)} " in f" {plain(text)} ")
+    )

@@ -1,0 +1,76 @@
+"""Rules about a drug that is taken: with another drug, at a dose, or by this patient."""
+
+from collections.abc import Iterable, Iterator
+
+from homeward.auditor.reading import Reading
+from homeward.auditor.results import Result
+from homeward.guidelines.answers import Answer, Fact, all_of
+from homeward.guidelines.case import Case
+from homeward.guidelines.catalogue import Rule
+from homeward.guidelines.language import Subject
+from homeward.guidelines.regimen import Instruction
+from homeward.terminology.drugs import formulary
+from schemas.audit import FixBy, Outcome
+
+_OUTCOMES: dict[bool | None, Outcome] = {True: "fail", False: "pass", None: "unknown"}
+
+
+def drug(rule: Rule, reading: Reading) -> Iterator[Result]:
+    """One result for each set of drugs, so that a pair is not reported from both of its sides."""
+    seen: set[tuple[Outcome, frozenset[str]]] = set()
+    for subject in rule.subjects(reading.case):
+        applies = rule.applies(reading.case, subject)
+        if applies.value is not False:
+            hazard = all_of([applies, rule.fails(reading.case, subject)])
+            drugs = [subject.instruction, *(fact.drug for fact in hazard.facts if fact.drug)]
+            if (key := (_OUTCOMES[hazard.value], frozenset(drug.label for drug in drugs))) not in seen:
+                seen.add(key)
+                yield _result(subject, hazard, drugs)
+
+
+def same_class(rule: Rule, reading: Reading) -> Iterator[Result]:
+    for name, drugs in doubled_classes(rule, reading.case):
+        message = f"{' and '.join(drug.label for drug in drugs)}: each is {formulary().label(name)}."
+        yield Result(
+            "fail", message, [reference for drug in drugs for reference in drug.evidence], who_mends(drugs)
+        )
+
+
+def doubled_classes(rule: Rule, case: Case) -> Iterator[tuple[str, list[Instruction]]]:
+    for name in rule.drugs:
+        members = formulary().members(name)
+        distinct = {members.intersection(drug.drug.parts): drug for drug in case.taking(members)}
+        if len(distinct) > 1:
+            yield name, list(distinct.values())
+
+
+def describe(facts: Iterable[Fact]) -> str:
+    return "; ".join(dict.fromkeys(fact.words for fact in facts))
+
+
+def _result(subject: Subject, hazard: Answer, drugs: list[Instruction]) -> Result:
+    own = subject.instruction
+    facts = describe(fact for fact in hazard.facts if fact.drug is None or fact.drug.label != own.label)
+    evidence = own.evidence + [reference for fact in hazard.facts for reference in fact.evidence]
+    fix_by = "prescriber" if hazard.value is None else who_mends(drugs)
+    return Result(
+        _OUTCOMES[hazard.value], f"{own.label}: {facts}." if facts else f"{own.label}.", evidence, fix_by
+    )
+
+
+def who_mends(drugs: list[Instruction]) -> FixBy:
+    """A Planner that followed the orders cannot mend them: asked to, it would learn to drop the drug."""
+    taken = [drug for drug in drugs if drug.is_taken]
+    # Nor is it for a Planner to choose between two drugs that the patient already took together.
+    if len({drug.label for drug in taken}) > 1 and all(
+        drug.medicine and not drug.medicine.orders for drug in taken
+    ):
+        return "prescriber"
+    return "prescriber" if all(drug.is_ordered and _as_ordered(drug) for drug in taken) else "planner"
+
+
+def _as_ordered(drug: Instruction) -> bool:
+    orders = drug.medicine.orders if drug.medicine else []
+    return any(
+        drug.follows(order) is not False and (drug.has_end or not order.duration_days) for order in orders
+    )

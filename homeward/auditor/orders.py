@@ -1,0 +1,167 @@
+"""Does the plan say what the orders say?"""
+
+import re
+from collections.abc import Iterator
+
+from homeward.auditor.reading import Reading
+from homeward.auditor.results import Result, count, or_passed
+from homeward.chart.text import describe_dosing
+from homeward.guidelines.catalogue import Rule
+from homeward.guidelines.regimen import Instruction, as_listed
+from homeward.terminology.doses import agree, amounts
+from homeward.terminology.drugs import formulary
+from homeward.terminology.routes import same_route
+from homeward.terminology.schedules import schedule_in_words
+from schemas.snapshot import Listing, Medicine
+
+_IMMEDIATE = re.compile(r"\b(metoprolol tartrate|lopressor|immediate|ir)\b", re.IGNORECASE)
+
+
+def dose_as_ordered(_: Rule, reading: Reading) -> list[Result]:
+    faults, compared = [], 0
+    for medicine in reading.snapshot.take_home:
+        taken = [drug for drug in reading.decisions_on(medicine) if drug.is_taken]
+        for drug in taken:
+            follows = _follows(drug, medicine)
+            compared += bool(follows and drug.dose and any(listing.dose for listing in _standards(medicine)))
+            if follows is None:
+                message = f"{_difference(drug, medicine)} These cannot be compared."
+                faults.append(Result("unknown", message, drug.evidence))
+            elif not follows and drug.decision != "change":
+                faults.append(Result("fail", _difference(drug, medicine), drug.evidence))
+        if taken and all(_follows(drug, medicine) for drug in taken):
+            faults += _steps_left_out(medicine, taken)
+    return or_passed(faults, (compared and f"As in the chart: {count(compared, 'dose')}.") or None)
+
+
+def dose_stated(rule: Rule, reading: Reading) -> Iterator[Result]:
+    vague = [
+        drug
+        for drug in reading.case.taking(rule.ingredients)
+        if drug in reading.decisions and not drug.is_dosed
+    ]
+    charted = [
+        drug
+        for drug in vague
+        if drug.medicine and any(as_listed(drug.medicine, x).is_dosed for x in _standards(drug.medicine))
+    ]
+    uncharted = [drug for drug in vague if drug not in charted]
+    if charted:
+        yield Result("fail", f"The plan leaves out the dose or frequency of {_names(charted)}.")
+    if uncharted:
+        yield Result(
+            "unknown", f"The chart lacks the dose or frequency of {_names(uncharted)}.", fix_by="prescriber"
+        )
+
+
+def departure(rule: Rule, reading: Reading) -> list[Result]:
+    faults = [
+        Result("unknown", message, drug.evidence, "prescriber")
+        for drug in reading.decisions
+        if (message := _departs(drug, reading, rule.limit or 1))
+    ]
+    return or_passed(faults, "The plan does not depart from the orders." if reading.decisions else None)
+
+
+def _departs(drug: Instruction, reading: Reading, limit: float) -> str | None:
+    medicine = drug.medicine
+    if medicine is None:
+        unlisted = drug.decision == "start" and not formulary().is_supply(drug.name)
+        return f"The plan starts {drug.name}, which nobody ordered." if unlisted else None
+    if medicine.hospital_only:
+        apart = f"The plan sends home {drug.name}, which was ordered for the hospital only ({medicine.set_apart_as})."
+        return apart if drug.is_taken else None
+    prescribed = bool(medicine.in_force("discharge"))
+    if not drug.is_taken:
+        ended = prescribed and not any(other.is_taken for other in reading.decisions_on(medicine))
+        return f"The plan {drug.decision}s {drug.name}, which is prescribed for discharge." if ended else None
+    changed = drug.decision == "change" and _follows(drug, medicine) is False
+    return (
+        _difference(drug, medicine)
+        if changed and (prescribed or _is_far_above(drug, medicine, limit))
+        else None
+    )
+
+
+def _standards(medicine: Medicine) -> list[Listing]:
+    """A discharge prescription is the only standard. Without one, the ward's or the home dose will do."""
+    listings = medicine.in_force("discharge") or medicine.in_force("order", "inpatient", "home")
+    return [listing for listing in listings if listing.dose] or listings
+
+
+def _follows(drug: Instruction, medicine: Medicine) -> bool | None:
+    if not same_route(drug.drug.route, medicine.route) and medicine.route_stated:
+        return False
+    verdicts = [
+        drug.follows(listing) and _same_course(drug, listing) and _same_release(drug, listing)
+        for listing in _standards(medicine)
+    ]
+    return True if not verdicts or True in verdicts else None if None in verdicts else False
+
+
+def _same_course(drug: Instruction, listing: Listing) -> bool:
+    stated = listing.source == "discharge" and listing.duration_days and drug.duration_days
+    if not stated or (drug.schedule.as_needed and (drug.duration_days or 0) < (listing.duration_days or 0)):
+        return True
+    return drug.duration_days == listing.duration_days
+
+
+def _same_release(drug: Instruction, listing: Listing) -> bool:
+    listed = f"{listing.name} {listing.product}"
+    if formulary().resolve(listed).extended:
+        return not _IMMEDIATE.search(drug.name)
+    return not (drug.drug.extended and _IMMEDIATE.search(listed))
+
+
+def _steps_left_out(medicine: Medicine, taken: list[Instruction]) -> Iterator[Result]:
+    """A prescription in two steps needs both, as two actions or in the words of one."""
+    steps = [(listing, as_listed(medicine, listing)) for listing in medicine.in_force("discharge")]
+    for listing, step in steps:
+        if len(steps) < 2 or any(drug.follows(listing) is not False for drug in taken):
+            continue
+        written = [
+            drug.measure(part)
+            for drug in taken
+            for part in re.split(r"\bthen\b|[.;] ", f"{drug.words}. {drug.dose_text}", flags=re.I)
+            if amounts(part)
+        ]
+        if not any(agree(dose, step.dose) for dose in written):
+            is_step = any(step.complements(other) for _, other in steps if other is not step)
+            message = f"{medicine.name} is also prescribed as {describe_dosing(listing)}, which the plan leaves out."
+            yield Result("fail", message, [listing.reference], "planner" if is_step else "prescriber")
+
+
+def _is_far_above(drug: Instruction, medicine: Medicine, limit: float) -> bool:
+    listed = [as_listed(medicine, listing) for listing in _standards(medicine)]
+    for measure, span in drug.dose.items():
+        highest = max(
+            (other.dose[measure].high * _rate(other, drug) for other in listed if measure in other.dose),
+            default=0,
+        )
+        if highest and span.high * _rate(drug, listed[0]) > limit * highest:
+            return True
+    return False
+
+
+def _rate(drug: Instruction, fallback: Instruction) -> float:
+    per_day = drug.schedule.per_day or fallback.schedule.per_day
+    return per_day.high if per_day else 1
+
+
+def _difference(drug: Instruction, medicine: Medicine) -> str:
+    course = f"for {drug.duration_days:g} days" if drug.duration_days else None
+    planned = filter(
+        None,
+        [
+            drug.dose_text,
+            schedule_in_words(drug.frequency) if drug.frequency else None,
+            course,
+            drug.drug.route,
+        ],
+    )
+    charted = " or ".join(f"{listing.name} {describe_dosing(listing)}" for listing in _standards(medicine))
+    return f"The plan has {drug.name} {', '.join(planned)}; the chart has {charted}, {medicine.route}."
+
+
+def _names(drugs: list[Instruction]) -> str:
+    return ", ".join(dict.fromkeys(drug.label for drug in drugs))

@@ -1,0 +1,131 @@
+"""Every result that is not back needs an action that names it, and someone other than the patient to chase it."""
+
+import re
+from collections.abc import Iterator
+
+from homeward.auditor.prose import sentences
+from homeward.auditor.reading import Reading
+from homeward.auditor.results import Result
+from homeward.guidelines.catalogue import Rule
+from homeward.terminology.drugs import plain
+from homeward.terminology.labs import labs_in
+from schemas.plan import Action
+from schemas.snapshot import PendingResult
+
+_EMPTY_WORDS = frozenset(
+    [
+        "a",
+        "an",
+        "and",
+        "of",
+        "in",
+        "by",
+        "or",
+        "for",
+        "the",
+        "with",
+        "without",
+        "w",
+        "wo",
+        "your",
+        "my",
+        "final",
+        "pending",
+        "result",
+        "report",
+        "study",
+        "test",
+        "lab",
+        "panel",
+        "routine",
+        "identified",
+        "presence",
+        "bacteria",
+        "microorganism",
+        "organism",
+        "specimen",
+        "serum",
+        "plasma",
+        "mass",
+        "volume",
+        "mole",
+        "count",
+        "probe",
+        "detection",
+        "method",
+        "surgical",
+        "tissue",
+        "exam",
+    ]
+)
+_SAME_WORDS = {
+    "biopsy": "pathology",
+    "histology": "pathology",
+    "histopathology": "pathology",
+    "path": "pathology",
+    "cx": "culture",
+    "sensitivitie": "culture",
+    "radiograph": "xr",
+    "ray": "xr",
+    "x": "xr",
+    "scan": "ct",
+    "mr": "mri",
+    "feces": "stool",
+}
+_SPECIMENS = frozenset({"blood", "urine", "sputum", "wound", "stool", "csf"})
+_NOBODY = re.compile(
+    r"^\W*((the )?patient|you|self|family|caregiver|none|nobody|tbd|unknown|unassigned|n/?a|someone)?\W*$",
+    re.I,
+)
+_SOMEONE_WILL = re.compile(
+    r"\b(dr|doctor|team|clinic|nurse|hospitalist|surgeon|pcp|physician|provider|\w+ologist|we)\b[^.]*\b(will|to)\b",
+    re.I,
+)
+_CHASING = re.compile(r"\b(pending|results?|final|not (yet )?back|waiting|review)\b", re.IGNORECASE)
+
+
+def pending(_: Rule, reading: Reading) -> Iterator[Result]:
+    for result in reading.snapshot.pending:
+        actions = [action for action in reading.actions if _names(action, result)]
+        owner = next(filter(None, map(_owner, actions)), None)
+        if owner:
+            yield Result("pass", f"{result.name} is pending, and {owner} will review it.", [result.reference])
+        else:
+            lack = "nobody is named to review it" if actions else "the plan does not name it"
+            yield Result("fail", f"{result.name} is pending, and {lack}.", [result.reference], omission=True)
+
+
+def _names(action: Action, result: PendingResult) -> bool:
+    wanted = _key_words(result.name)
+    for test in action.tests or []:
+        if (
+            plain(test) == plain(result.name)
+            or result.test in labs_in(test)
+            or _is_same(_key_words(test), wanted)
+        ):
+            return True
+    if action.type == "medication" or not _CHASING.search(action.details):
+        return False
+    return any(
+        result.test in labs_in(sentence) or (bool(wanted) and wanted <= _key_words(sentence))
+        for sentence in sentences(action.details)
+    )
+
+
+def _is_same(named: frozenset[str], wanted: frozenset[str]) -> bool:
+    """Names that differ in detail agree, but "urine culture" is no blood culture, nor "blood test" any."""
+    if named & _SPECIMENS and wanted & _SPECIMENS and not named & wanted & _SPECIMENS:
+        return False
+    named, wanted = named - _SPECIMENS, wanted - _SPECIMENS
+    return bool(named and wanted) and (named <= wanted or wanted <= named or "pathology" in named & wanted)
+
+
+def _key_words(text: str) -> frozenset[str]:
+    words = (word.removesuffix("s") if len(word) > 4 else word for word in plain(text).split())
+    return frozenset(_SAME_WORDS.get(word, word) for word in words) - _EMPTY_WORDS
+
+
+def _owner(action: Action) -> str | None:
+    if action.owner is not None:
+        return None if _NOBODY.match(action.owner) else action.owner
+    return "someone named in the text" if _SOMEONE_WILL.search(action.details) else None

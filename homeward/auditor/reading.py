@@ -1,0 +1,241 @@
+"""A plan, read into instructions that are tied to the chart's medicines. Typed fields come first."""
+
+import re
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import get_args
+
+from homeward.auditor.prose import TAKING, Stance, Statement, stance_toward, statements
+from homeward.guidelines.case import Case
+from homeward.guidelines.regimen import Instruction
+from homeward.terminology.doses import amounts, dose_in
+from homeward.terminology.drugs import Drug, formulary, plain
+from homeward.terminology.routes import read_route, route_in, same_route
+from homeward.terminology.schedules import duration_days, read_schedule
+from schemas.plan import Action, Category, Decision, MedicationDecision, Plan
+from schemas.snapshot import Medicine, Snapshot
+
+_REASON = re.compile(
+    r"\b(?:because|due to|since|for(?! \d| no more| up to| now)|it (?:can|makes|is))\b[^.]+", re.I
+)
+_DECISIONS: dict[Stance, Decision] = {"take": "continue", "avoid": "stop"} | {
+    d: d for d in get_args(Decision)
+}
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A plan to audit. For one taken from free text: the text left over, and what was doubtful."""
+
+    plan: Plan
+    leftover: str = ""
+    doubts: tuple[str, ...] = ()
+
+
+@dataclass
+class Reading:
+    snapshot: Snapshot
+    submission: Submission
+    required: list[Category]
+    # Decisions, each with the action that makes it; and drugs that other text tells the patient to take.
+    decided: list[tuple[Action, Instruction]] = field(default_factory=list)
+    in_passing: list[Instruction] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+    @property
+    def actions(self) -> list[Action]:
+        return self.submission.plan.actions
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether free text was left unread. A typed plan with a vague action has only itself to blame."""
+        from_text = self.submission.leftover or self.submission.doubts
+        return bool(self.doubts) and bool(from_text or not any(drug.typed for drug in self.decisions))
+
+    @cached_property
+    def decisions(self) -> list[Instruction]:
+        return [instruction for _, instruction in self.decided]
+
+    @cached_property
+    def case(self) -> Case:
+        return Case(self.snapshot, self.decisions + self.in_passing)
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(
+            [*(action.details.replace("\n", " ") for action in self.actions), self.submission.leftover]
+        )
+
+    def decisions_on(self, medicine: Medicine) -> list[Instruction]:
+        return [instruction for instruction in self.decisions if instruction.medicine is medicine]
+
+
+def read(submission: Submission, snapshot: Snapshot, required: list[Category]) -> Reading:
+    reading = Reading(snapshot, submission, required, doubts=list(submission.doubts))
+    for number, action in enumerate(submission.plan.actions, 1):
+        if action.medication:
+            reading.decided.append((action, _tied(reading, _typed(action, action.medication))))
+        elif action.type == "medication":
+            _read_untyped(reading, number, action)
+    for text in [*(action.details for action in submission.plan.actions), submission.leftover]:
+        _read_in_passing(reading, text)
+    _doubt_leftover(reading)
+    return reading
+
+
+def _typed(action: Action, typed: MedicationDecision) -> Instruction:
+    """Where a typed field is empty, the action's own words fill it."""
+    drug = formulary().resolve(typed.name)
+    drug = replace(drug, route=read_route(typed.route or "") or drug.route)
+    said = next((s.words for s in statements(action.details) if same_drug(s.drug, drug)), "")
+    frequency = typed.frequency or (said if read_schedule(said).per_day else None)
+    if frequency and read_schedule(said).as_needed and not read_schedule(frequency).as_needed:
+        frequency += " as needed"
+    return Instruction(
+        name=typed.name,
+        drug=drug,
+        decision=typed.decision,
+        dose_text=typed.dose or dose_in(said) or dose_in(typed.name),
+        frequency=frequency,
+        duration_days=typed.duration_days or duration_days(f"{typed.frequency or ''} {said}"),
+        reason=typed.reason or _reason(action.details, typed.decision),
+        words=action.details,
+        typed=True,
+    )
+
+
+def _read_untyped(reading: Reading, number: int, action: Action) -> None:
+    said = [*statements(action.details), *_unresolved_named(reading.snapshot, action.details)]
+    decided: list[Instruction] = []
+    for statement in said:
+        repeats = any(
+            same_drug(statement.drug, i.drug) and (statement.stance in TAKING) == i.is_taken for i in decided
+        )
+        if statement.stance and not (repeats and not dose_in(statement.words)):
+            instruction = _from_words(reading, statement)
+            if statement.stance != "avoid" or (instruction.medicine and not decided):
+                decided.append(instruction)
+                reading.decided.append((action, instruction))
+    doses = [sentence for sentence in re.split(r"[.;\n] ?(?!\d)", action.details) if amounts(sentence)]
+    if not decided and (
+        said or doses or not re.search(r"\b(medic\w+|pills|drugs|meds)\b", action.details, re.I)
+    ):
+        reading.doubts.append(
+            f"Action {number} is about a medicine, but no drug and decision could be read from it."
+        )
+    elif unknown := _unknown_drug(action.details, said):
+        reading.doubts.append(f"Action {number} gives a dose of '{unknown}', which is not in the formulary.")
+
+
+def _unknown_drug(text: str, said: list[Statement]) -> str | None:
+    known = plain(" ".join(statement.name for statement in said)).split()
+    named = re.findall(
+        r"(?:\b(?:take|start|add|continue|taking|and)\b|,) ([a-z]{5,}) \d[\d.,]* ?(?:mg|mcg)\b", text, re.I
+    )
+    ordinary = {"another", "about", "total", "inject", "apply", "extra", "maximum"}
+    return next((name for name in named if name.lower() not in {*known, *ordinary}), None)
+
+
+def _unresolved_named(snapshot: Snapshot, text: str) -> list[Statement]:
+    return [
+        Statement(medicine.name, Drug(), stance_toward(medicine.name, text), text)
+        for medicine in snapshot.take_home
+        if not medicine.ingredients and medicine.name.lower() in text.lower()
+    ]
+
+
+def _from_words(reading: Reading, statement: Statement) -> Instruction:
+    words = statement.words
+    first = re.split(r"(?<=[.;])\s", words)[0]
+    change = re.search(r"\bfrom\b.*?\bto\b(.*)", first)
+    dosing = change[1] if change else words
+    decision = _DECISIONS[statement.stance or "take"]
+    extended = statement.drug.extended or formulary().resolve(first).extended
+    instruction = Instruction(
+        name=statement.name,
+        drug=Drug(statement.drug.parts, route_in(first) or statement.drug.route, extended),
+        decision=decision,
+        dose_text=dose_in(dosing),
+        frequency=dosing if read_schedule(dosing).per_day else None,
+        duration_days=duration_days(words),
+        reason=_reason(words, decision),
+        words=words,
+    )
+    instruction = _tied(reading, instruction)
+    return (
+        replace(instruction, decision="start")
+        if statement.stance == "take" and not instruction.medicine
+        else instruction
+    )
+
+
+def _reason(words: str, decision: Decision) -> str | None:
+    if reason := _REASON.search(words):
+        return reason.group()
+    # After "Stop warfarin.", any further sentence is taken to be the reason.
+    return (
+        "".join(re.split(r"(?<=\.)\s", words, maxsplit=1)[1:]) or None
+        if decision in ("stop", "hold")
+        else None
+    )
+
+
+def _read_in_passing(reading: Reading, text: str) -> None:
+    for statement in statements(text):
+        known = [instruction for _, instruction in reading.decided] + reading.in_passing
+        alike = [instruction for instruction in known if same_drug(statement.drug, instruction.drug)]
+        held = any(instruction.decision == "hold" for instruction in alike)
+        if statement.stance in TAKING and not held and not any(i.is_taken or i.words == text for i in alike):
+            reading.in_passing.append(_from_words(reading, statement))
+
+
+def _doubt_leftover(reading: Reading) -> None:
+    """An extraction may miss a drug, so the text that it did not quote is searched for any."""
+    missed = {
+        statement.name.lower()
+        for statement in statements(reading.submission.leftover)
+        if statement.stance != "avoid"
+        and (statement.stance or not any(same_drug(statement.drug, i.drug) for _, i in reading.decided))
+    }
+    if missed:
+        reading.doubts.append(f"Outside the extracted actions, the text names {', '.join(sorted(missed))}.")
+
+
+def same_drug(named: Drug, other: Drug) -> bool:
+    """Whether a name could mean the other drug, as "insulin" can mean glargine."""
+    return bool(named.parts) and named.is_within(other)
+
+
+def _tied(reading: Reading, instruction: Instruction) -> Instruction:
+    """The chart's medicine that an instruction is about: by ingredients, then by route, then one not yet decided."""
+    medicines = reading.snapshot.medications
+    name, drug = plain(instruction.name), instruction.drug
+    candidates = [m for m in medicines if drug.parts and tuple(m.ingredients) == drug.ingredients]
+    candidates += [m for m in medicines if any(plain(listing.name) == name for listing in m.listings)]
+    if not drug.parts:
+        candidates += [
+            m
+            for m in medicines
+            if not m.ingredients and name and plain(m.name).split()[:1] == name.split()[:1]
+        ]
+    if all(medicine.hospital_only for medicine in candidates) and len(drug.parts) == 1:
+        narrower = [
+            m
+            for m in reading.snapshot.take_home
+            if len(m.ingredients) == 1 and same_drug(drug, Drug(tuple(m.ingredients)))
+        ]
+        candidates += narrower if len(narrower) == 1 else []
+    if not candidates:
+        return instruction
+    decided = [other.medicine for _, other in reading.decided]
+    medicine = min(
+        candidates,
+        key=lambda m: (
+            not same_route(drug.route, m.route),
+            m.hospital_only,
+            drug.route not in (None, m.route),
+            any(m is other for other in decided),
+        ),
+    )
+    parts = drug.parts if drug.ingredients == tuple(medicine.ingredients) else tuple(medicine.ingredients)
+    return replace(instruction, medicine=medicine, drug=replace(drug, parts=parts or drug.parts))

@@ -1,0 +1,194 @@
+"""Does the plan account for each medicine on the list, once, and add none of its own?"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+from homeward.auditor.hazards import who_mends
+from homeward.auditor.reading import Reading
+from homeward.auditor.results import Result, count, or_passed
+from homeward.guidelines.catalogue import Rule
+from homeward.guidelines.regimen import Instruction
+from homeward.terminology.doses import agree
+from homeward.terminology.drugs import formulary
+from schemas.snapshot import Medicine
+
+_PAST = {"continue": "continued", "change": "changed", "start": "started", "stop": "stopped", "hold": "held"}
+
+
+def dropped(_: Rule, reading: Reading) -> list[Result]:
+    medicines = reading.snapshot.take_home
+    faults = [
+        Result(
+            "fail",
+            f"No decision on {medicine.name} ({medicine.route or 'route unknown'}).",
+            _references(medicine),
+            omission=True,
+        )
+        for medicine in medicines
+        if not reading.decisions_on(medicine)
+    ]
+    return or_passed(
+        faults, (medicines and f"Decided: all {count(len(medicines), 'take-home medicine')}.") or None
+    )
+
+
+def invented(_: Rule, reading: Reading) -> list[Result]:
+    faults = [
+        Result("fail", f"{drug.name} is {_PAST[drug.decision]}, but it is on no list in the chart.")
+        for drug in reading.decisions
+        if drug.decision in ("continue", "change") and drug.medicine is None and not _is_supply(drug)
+    ]
+    return or_passed(
+        faults, "Every drug that is continued or changed is in the chart." if reading.decisions else None
+    )
+
+
+def stops_unlisted(_: Rule, reading: Reading) -> Iterator[Result]:
+    for drug in reading.decisions:
+        if not drug.is_taken and drug.medicine is None and not _is_supply(drug):
+            yield Result("fail", f"{drug.name} is {_PAST[drug.decision]}.")
+
+
+def decided_twice(_: Rule, reading: Reading) -> list[Result]:
+    groups: dict[object, list[Instruction]] = defaultdict(list)
+    for drug in reading.decisions:
+        groups[
+            id(drug.medicine) if drug.medicine else (drug.drug.ingredients or drug.name.lower(), drug.route)
+        ].append(drug)
+    clashes = [
+        next(filter(None, (_clash(*pair) for pair in combinations(group, 2))), None)
+        for group in groups.values()
+    ]
+    return or_passed(filter(None, clashes), "No medicine is decided twice." if reading.decisions else None)
+
+
+def _clash(first: Instruction, second: Instruction) -> Result | None:
+    names = first.name if first.name.lower() == second.name.lower() else f"{first.name} and {second.name}"
+    if first.is_taken != second.is_taken:
+        taken, ended = (first, second) if first.is_taken else (second, first)
+        if _is_switch(taken, ended):
+            return None
+        return Result(
+            "fail", f"{names}: both {_PAST[taken.decision]} and {_PAST[ended.decision]}.", first.evidence
+        )
+    if first.is_taken and first.complements(second):
+        return None
+    prescriptions = first.medicine.in_force("discharge") if first.medicine else []
+    prescribed_twice = first.is_taken and len(prescriptions) > 1
+    message = f"{names}: one medicine, {'prescribed' if prescribed_twice else 'decided'} twice."
+    return Result("fail", message, first.evidence, "prescriber" if prescribed_twice else "planner")
+
+
+def _is_switch(taken: Instruction, ended: Instruction) -> bool:
+    """Stopping the home strength or form of a drug, to take the ordered one, is one decision."""
+    home = ended.medicine.in_force("home") if ended.medicine else []
+    other_form = taken.drug.extended != ended.drug.extended and any(
+        formulary().resolve(listing.name).extended == ended.drug.extended for listing in home
+    )
+    other_dose = agree(ended.dose, taken.dose) is False and any(ended.follows(listing) for listing in home)
+    return taken.decision != "continue" and taken.is_ordered and (other_form or other_dose)
+
+
+def same_ingredient(rule: Rule, reading: Reading) -> Iterator[Result]:
+    scheduled = [drug for drug in reading.case.taking(rule.ingredients) if not drug.schedule.as_needed]
+    for first, second in combinations(scheduled, 2):
+        shared = rule.ingredients.intersection(first.drug.parts, second.drug.parts)
+        if shared and first.drug.ingredients != second.drug.ingredients:
+            message = f"{first.name} and {second.name} both hold {', '.join(sorted(shared))}."
+            yield Result("fail", message, first.evidence + second.evidence, who_mends([first, second]))
+
+
+def withdrawn(_: Rule, reading: Reading) -> Iterator[Result]:
+    for medicine in reading.snapshot.take_home:
+        if listing := medicine.withdrawn:
+            taken = any(drug.is_taken for drug in reading.decisions_on(medicine))
+            message = f"{medicine.name} is {listing.state} in the chart, and the plan {'has it' if taken else 'does not have it'} taken."
+            yield Result("fail" if taken else "pass", message, [listing.reference])
+
+
+def stop_reason(rule: Rule, reading: Reading) -> Iterator[Result]:
+    for drug in reading.decisions:
+        if drug.medicine and not drug.is_taken and not rule.ingredients.isdisjoint(drug.drug.parts):
+            kin = (
+                "p2y12-inhibitor"
+                if formulary().members("p2y12-inhibitor") & set(drug.drug.parts)
+                else "anticoagulant"
+            )
+            if drug.reason or reading.case.taking(formulary().members(kin)):
+                yield Result(
+                    "pass",
+                    f"{drug.name} is {_PAST[drug.decision]}, with a reason or a replacement.",
+                    drug.evidence,
+                )
+            else:
+                yield Result(
+                    "fail",
+                    f"{drug.name} is {_PAST[drug.decision]}, and the plan does not say why.",
+                    drug.evidence,
+                )
+
+
+def not_reordered(rule: Rule, reading: Reading) -> Iterator[Result]:
+    """Only where ward orders are all that there is to go by: a drug missing from them was probably held."""
+    medicines = reading.snapshot.medications
+    if any(medicine.in_force("discharge") for medicine in medicines):
+        return
+    if not any(medicine.in_force("inpatient") for medicine in medicines):
+        return
+    anticoagulants = formulary().members("oral-anticoagulant")
+    replaced = any(drug.is_ordered for drug in reading.case.taking(anticoagulants))
+    unordered = [
+        medicine
+        for medicine in reading.snapshot.take_home
+        if rule.ingredients & set(medicine.ingredients) and not (medicine.orders or medicine.withdrawn)
+        if not (replaced and anticoagulants.issuperset(medicine.ingredients))
+    ]
+    if unordered:
+        names = ", ".join("-".join(medicine.ingredients) for medicine in unordered)
+        evidence = [reference for medicine in unordered for reference in _references(medicine)]
+        yield Result("unknown", f"No order is in force for {names}.", evidence, "prescriber")
+
+
+def course_unfinished(rule: Rule, reading: Reading) -> Iterator[Result]:
+    if any(medicine.in_force("discharge") for medicine in reading.snapshot.medications):
+        return
+    if any(
+        not rule.ingredients.isdisjoint(drug.drug.parts) and drug.is_systemic for drug in reading.decisions
+    ):
+        return
+    for medicine in reading.snapshot.medications:
+        if (
+            medicine.hospital_only
+            and medicine.route == "intravenous"
+            and rule.ingredients & set(medicine.ingredients)
+        ):
+            yield Result("unknown", f"{medicine.name}.", _references(medicine), "prescriber")
+
+
+def only_in_text(rule: Rule, reading: Reading) -> Iterator[Result]:
+    for drug in reading.in_passing:
+        if not rule.ingredients.isdisjoint(drug.drug.parts):
+            message = f"The text tells the patient to take {drug.name}, and no medication action does."
+            yield Result("fail", message, drug.evidence, omission=True)
+
+
+def drugs_known(_: Rule, reading: Reading) -> list[Result]:
+    unknown = {
+        drug.name: drug.evidence
+        for drug in reading.case.taken
+        if not drug.drug.parts and not _is_supply(drug)
+    }
+    faults = [
+        Result("unknown", f"{name} is not in the formulary.", evidence, "prescriber")
+        for name, evidence in unknown.items()
+    ]
+    return or_passed(faults, "Every drug to be taken is in the formulary." if reading.case.taken else None)
+
+
+def _is_supply(drug: Instruction) -> bool:
+    return formulary().is_supply(drug.name)
+
+
+def _references(medicine: Medicine) -> list[str]:
+    return [listing.reference for listing in medicine.listings]

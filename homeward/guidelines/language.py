@@ -1,0 +1,256 @@
+"""The language of a rule's conditions, such as "egfr < 30 or has dialysis". See docs/profiles.md."""
+
+import operator
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cache
+from typing import get_args
+
+from homeward.guidelines.answers import Answer, Fact, all_of, any_of, at_least
+from homeward.guidelines.case import MEASURES, Case, Measure
+from homeward.guidelines.regimen import Instruction
+from homeward.terminology.conditions import CONDITIONS
+from homeward.terminology.drugs import formulary
+from schemas.snapshot import Destination, Route, Section
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The drug that a rule is looking at, and the ingredient by which the rule picked it."""
+
+    instruction: Instruction
+    ingredient: str
+
+
+Question = Callable[[Case, Subject | None], Answer]
+_Reader = Callable[..., Question]
+
+_PHRASES: list[tuple[re.Pattern[str], _Reader]] = []
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
+_COMPARED = r" ?(<=|>=|<|>|=) ?(\d+(?:\.\d+)?)"
+_OF_THE_DRUG = "total daily dose|daily dose|dose|doses a day|doses a week|days"
+NEEDS_A_DRUG = re.compile(rf"\b(its?|{_OF_THE_DRUG})\b", re.IGNORECASE)
+
+
+@cache
+def parse(condition: str) -> Question:
+    """Raises ValueError, saying what is not understood. "and" binds more tightly than "or"."""
+    text = " ".join(condition.lower().split())
+    for joint, combine in ((" or ", any_of), (" and ", all_of)):
+        if joint in text:
+            return _joined(combine, [parse(part) for part in text.split(joint)])
+    for pattern, reader in _PHRASES:
+        if match := pattern.fullmatch(text):
+            return reader(*match.groups())
+    raise ValueError(f"'{text}' is not a condition; docs/profiles.md lists the forms")
+
+
+def _joined(combine: Callable[..., Answer], questions: list[Question]) -> Question:
+    return lambda case, subject: combine(question(case, subject) for question in questions)
+
+
+def _phrase(pattern: str) -> Callable[[_Reader], _Reader]:
+    def register(reader: _Reader) -> _Reader:
+        _PHRASES.append((re.compile(pattern), reader))
+        return reader
+
+    return register
+
+
+def _listed(names: str, known: Collection[str], what: str) -> list[str]:
+    listed = [name.strip() for name in names.split(",")]
+    if unknown := [name for name in listed if name not in known]:
+        raise ValueError(f"'{unknown[0]}' is no known {what}")
+    return listed
+
+
+def _drugs(names: str) -> list[str]:
+    return _listed(names, formulary().ingredients | formulary().classes.keys(), "ingredient or class")
+
+
+def _about(instruction: Instruction, words: str) -> Fact:
+    return Fact(words, tuple(instruction.evidence), instruction)
+
+
+@_phrase(r"not (.+)")
+def _not(condition: str) -> Question:
+    question = parse(condition)
+    return lambda case, subject: ~question(case, subject)
+
+
+@_phrase(r"(\d) of: (.+)")
+def _some_of(count: str, conditions: str) -> Question:
+    questions = [parse(condition) for condition in conditions.split(";")]
+    return lambda case, subject: at_least(int(count), (question(case, subject) for question in questions))
+
+
+@_phrase(rf"(recorded )?({_OF_THE_DRUG}|[a-z1-]+){_COMPARED}")
+def _comparison(recorded: str | None, name: str, sign: str, limit: str) -> Question:
+    _listed(name, {*MEASURES, *_OF_THE_DRUG.split("|")}, "measure")
+
+    def ask(case: Case, subject: Subject | None) -> Answer:
+        measure = _of_drug(case, subject, name) if subject and name not in MEASURES else case.measure(name)
+        value = None if measure.value is None else _COMPARISONS[sign](round(measure.value, 7), float(limit))
+        if measure.at_least and (measure.value or 0) <= float(limit) and not (sign == ">=" and value):
+            value = None
+        return Answer(bool(value) if recorded else value, (Fact(measure.words, tuple(measure.evidence)),))
+
+    return ask
+
+
+def _of_drug(case: Case, subject: Subject, name: str) -> Measure:
+    drug, per_day = subject.instruction, subject.instruction.schedule.per_day
+    if name == "total daily dose":
+        return case.daily_total(subject.ingredient)
+    value, unit = {
+        "dose": (drug.milligrams(subject.ingredient), "mg a dose"),
+        "daily dose": (drug.daily_milligrams(subject.ingredient), "mg a day"),
+        "doses a day": (per_day.high if per_day else None, "doses a day"),
+        "doses a week": (per_day.high * 7 if per_day else None, "doses a week"),
+        "days": (drug.duration_days, "days"),
+    }[name]
+    return Measure(value, f"the {name} is not stated" if value is None else f"{value:.4g} {unit}")
+
+
+@_phrase(r"(has|treated for|admitted for) (.+)")
+def _diagnosis(verb: str, names: str) -> Question:
+    wanted = set(_listed(names, CONDITIONS, "condition"))
+
+    def ask(case: Case, _: Subject | None) -> Answer:
+        found = [d for d in case.snapshot.diagnoses if not wanted.isdisjoint(d.conditions)]
+        found = [d for d in found if {"has": True, "treated for": d.this_stay}.get(verb, d.principal)]
+        return Answer(bool(found), tuple(Fact(d.name, (d.reference,)) for d in found[:1]))
+
+    return ask
+
+
+@_phrase(r"takes (\d) of (.+)")
+def _takes_several(count: str, names: str) -> Question:
+    ingredients = formulary().members(*_drugs(names))
+
+    def ask(case: Case, _: Subject | None) -> Answer:
+        distinct = {drug.drug.ingredients: drug for drug in case.taking(ingredients)}.values()
+        return Answer(
+            len(distinct) >= int(count), tuple(_about(drug, f"takes {drug.label}") for drug in distinct)
+        )
+
+    return ask
+
+
+_VERBS: dict[str, Callable[[Case, Instruction], bool | None]] = {
+    "takes": lambda _, __: True,
+    "stops": lambda _, __: True,
+    "starts": Case.is_new,
+    "adjusts": Case.is_adjusted,
+    "infuses": lambda _, drug: drug.route == "intravenous",
+}
+
+
+@_phrase(rf"({'|'.join(_VERBS)}) (.+)")
+def _takes(verb: str, names: str) -> Question:
+    ingredients = formulary().members(*_drugs(names))
+
+    def ask(case: Case, subject: Subject | None) -> Answer:
+        drugs = case.taking(ingredients)
+        if verb == "stops":
+            stopped = [drug for drug in case.regimen if not drug.is_taken and drug.medicine]
+            drugs = [] if drugs else [drug for drug in stopped if not ingredients.isdisjoint(drug.drug.parts)]
+        others = [drug for drug in drugs if not subject or subject.ingredient not in drug.drug.parts]
+        answer = any_of(
+            Answer(_VERBS[verb](case, drug), (_about(drug, f"{verb} {drug.label}"),)) for drug in others
+        )
+        return Answer(False) if answer.value is False else answer
+
+    return ask
+
+
+@_phrase(r"allergic to (.+)")
+def _allergic(names: str) -> Question:
+    wanted = None if names == "it" else formulary().members(*_drugs(names))
+
+    def ask(case: Case, subject: Subject | None) -> Answer:
+        ingredients = wanted or frozenset(subject.instruction.drug.parts if subject else ())
+        facts = [
+            Fact(
+                f"allergy to {allergy.name}" + (f" ({allergy.reaction})" if allergy.reaction else ""),
+                (allergy.reference,),
+            )
+            for allergy in case.snapshot.allergies
+            if not ingredients.isdisjoint(formulary().members(*allergy.ingredients, *allergy.classes))
+        ]
+        return Answer(bool(facts), tuple(facts))
+
+    return ask
+
+
+@_phrase(r"reacted to (.+) with (.+)")
+def _reacted(names: str, signs: str) -> Question:
+    allergic, words = _allergic(names), [sign.strip() for sign in signs.split(",")]
+
+    def ask(case: Case, subject: Subject | None) -> Answer:
+        facts = [
+            fact for fact in allergic(case, subject).facts if any(w in fact.words.lower() for w in words)
+        ]
+        return Answer(bool(facts), tuple(facts))
+
+    return ask
+
+
+@_phrase(r"sex is (female|male)")
+def _sex(sex: str) -> Question:
+    return lambda case, _: Answer(case.snapshot.sex == sex if case.snapshot.sex else None)
+
+
+@_phrase(r"going to (.+)")
+def _going_to(names: str) -> Question:
+    places = _listed(names, get_args(Destination), "destination")
+    return lambda case, _: Answer(case.snapshot.destination in places)
+
+
+@_phrase(r"source lacks (.+)")
+def _lacks(names: str) -> Question:
+    sections = set(_listed(names.replace("home medicines", "home_medicines"), get_args(Section), "section"))
+    return lambda case, _: Answer(not sections.isdisjoint(case.snapshot.source_lacks))
+
+
+@_phrase(r"prefers another language")
+def _language() -> Question:
+    def ask(case: Case, _: Subject | None) -> Answer:
+        language = case.snapshot.language or "en"
+        return Answer(not re.match(r"en(g|glish)?\b", language, re.I), (Fact(f"language: {language}"),))
+
+    return ask
+
+
+_QUALITIES: dict[str, Callable[[Case, Instruction], bool | None]] = {
+    "is new": Case.is_new,
+    "is adjusted": Case.is_adjusted,
+    "is extended release": lambda _, drug: drug.drug.extended or drug.drug.route == "transdermal",
+    "is as needed": lambda _, drug: drug.schedule.as_needed,
+    "has an end": lambda _, drug: drug.has_end,
+    "has a reason": lambda _, drug: bool(drug.reason),
+}
+
+
+@_phrase(rf"it ({'|'.join(_QUALITIES)})")
+def _quality(quality: str) -> Question:
+    return lambda case, subject: Answer(_QUALITIES[quality](case, subject.instruction) if subject else None)
+
+
+@_phrase(r"its route is (.+)")
+def _route(names: str) -> Question:
+    routes = _listed(names, get_args(Route), "route")
+    return lambda _, subject: Answer(subject.instruction.route in routes if subject else None)
+
+
+@_phrase(r"its text says (.+)")
+def _text_says(names: str) -> Question:
+    words = [word.strip() for word in names.split(",")]
+
+    def ask(_: Case, subject: Subject | None) -> Answer:
+        drug = subject.instruction if subject else None
+        text = f"{drug.frequency} {drug.reason} {drug.words}".lower() if drug else ""
+        return Answer(any(word in text for word in words))
+
+    return ask

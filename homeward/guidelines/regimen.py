@@ -1,0 +1,144 @@
+"""What a patient is told to do with each drug. Rules judge this, whether a plan or the chart gave it."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from homeward.terminology.doses import Dose, agree, read_dose
+from homeward.terminology.drugs import Drug, formulary
+from homeward.terminology.schedules import Schedule, read_schedule, times_named
+from schemas.plan import Decision
+from schemas.snapshot import Listing, Medicine, Route, Snapshot
+
+_ENDS = re.compile(
+    r"\b(until|through|stop (it |them )?(on|after|when|once|in)|last dose|ends? on|then)\b", re.I
+)
+_DAILY_LIMIT = re.compile(
+    r"(?:more than|max(?:imum)?(?: of)?|exceed) (\d[\d,.]* ?[a-z]+)"
+    r"(?: \w+){0,3} (?:a|per|in|each) (?:day|24 hours)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Instruction:
+    name: str
+    drug: Drug
+    decision: Decision
+    dose_text: str | None = None
+    frequency: str | None = None
+    duration_days: float | None = None
+    reason: str | None = None
+    words: str = ""
+    medicine: Medicine | None = None
+    typed: bool = False
+
+    @property
+    def is_taken(self) -> bool:
+        return self.decision not in ("stop", "hold")
+
+    @property
+    def evidence(self) -> list[str]:
+        return [listing.reference for listing in self.medicine.listings] if self.medicine else []
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether a prescriber's order stands behind it, so that only a prescriber should undo it."""
+        return bool(self.medicine and self.medicine.orders and not self.medicine.hospital_only)
+
+    @property
+    def is_dosed(self) -> bool:
+        """Whether it says how much and how often. "5 mg once" on a ward says nothing of tomorrow."""
+        return bool(self.dose_text and (self.schedule.per_day or self.schedule.as_needed))
+
+    @property
+    def has_end(self) -> bool:
+        return bool(self.duration_days or _ENDS.search(f"{self.frequency or ''} {self.words}"))
+
+    @property
+    def label(self) -> str:
+        return "-".join(self.drug.parts) or self.name
+
+    @cached_property
+    def route(self) -> Route | None:
+        charted = self.medicine.route if self.medicine and not self.medicine.hospital_only else None
+        return self.drug.route or charted or formulary().usual_route(self.drug.parts)
+
+    @cached_property
+    def is_systemic(self) -> bool:
+        return formulary().is_systemic(self.drug.parts, self.route)
+
+    @cached_property
+    def dose(self) -> Dose:
+        return self.measure(self.dose_text or "")
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return read_schedule(self.frequency or "")
+
+    def measure(self, dose: str) -> Dose:
+        listings = self.medicine.listings if self.medicine else []
+        return read_dose(dose, self.drug.parts, self.name, *(listing.product for listing in listings))
+
+    def milligrams(self, ingredient: str) -> float | None:
+        span = self.dose.get(("mg", ingredient))
+        return span.high if span else None
+
+    def daily_milligrams(self, ingredient: str) -> float | None:
+        """The most that the instruction allows in a day."""
+        each, per_day = self.milligrams(ingredient), self.schedule.per_day
+        totals = [each * per_day.high] if each is not None and per_day else []
+        limit = self.schedule.as_needed and _DAILY_LIMIT.search(f"{self.frequency} {self.words}")
+        if limit and (span := self.measure(limit[1]).get(("mg", ingredient))):
+            totals.append(span.high)
+        return min(totals, default=None)
+
+    def follows(self, listing: Listing) -> bool | None:
+        """Whether dose and frequency are the listing's; None if the doses cannot be compared."""
+        listed = as_listed(self.medicine, listing) if self.medicine else self
+        if self.schedule.per_day and listed.schedule.per_day:
+            if not listed.schedule.per_day.holds(self.schedule.per_day):
+                return False
+            if self.schedule.as_needed != listed.schedule.as_needed:
+                return False
+        return agree(self.dose, listed.dose) if self.dose and listed.dose else True
+
+    def complements(self, other: "Instruction") -> bool:
+        """Whether two instructions for one drug are steps or parts of one regimen, and not the same twice."""
+        if self.schedule.as_needed != other.schedule.as_needed:
+            return True
+        mine, theirs = times_named(self.frequency or ""), times_named(other.frequency or "")
+        if mine and theirs and not mine & theirs:
+            return True
+        differs = agree(self.dose, other.dose) is False or self.schedule.per_day != other.schedule.per_day
+        return differs and (self.has_end or other.has_end)
+
+
+def as_listed(medicine: Medicine, listing: Listing) -> Instruction:
+    named = formulary().resolve(listing.name)
+    parts = named.parts if named.ingredients == tuple(medicine.ingredients) else tuple(medicine.ingredients)
+    extended = named.extended or formulary().resolve(listing.product).extended
+    return Instruction(
+        name=listing.product,
+        drug=Drug(parts, medicine.route, extended),
+        decision="continue",
+        dose_text=listing.dose,
+        frequency=listing.frequency,
+        duration_days=listing.duration_days,
+        reason=listing.reason,
+        words=listing.directions or "",
+        medicine=medicine,
+    )
+
+
+def as_charted(snapshot: Snapshot) -> list[Instruction]:
+    """The regimen if everything on the medicine list went home as it stands."""
+    regimen: list[Instruction] = []
+    for medicine in snapshot.take_home:
+        listings = medicine.orders or medicine.in_force("home")[:1] or medicine.listings[:1]
+        kept: list[Instruction] = []
+        for instruction in (as_listed(medicine, listing) for listing in listings):
+            if all(instruction.complements(other) for other in kept):
+                kept.append(instruction)
+        regimen += [replace(kept[0], decision="stop")] if medicine.withdrawn else kept
+    return regimen

@@ -1,0 +1,97 @@
+"""A site profile: the quirks of its records, its policy, and its changes to the rules."""
+
+import hashlib
+import json
+import tomllib
+from collections.abc import Mapping
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+from homeward.chart.source import Source, Written
+from homeward.errors import InputError, describe
+from homeward.guidelines.catalogue import Rule, built_in
+from schemas.base import ANY_CASE
+from schemas.plan import Category
+
+SHIPPED = ("default", "mimic")
+
+
+class Profile(Written):
+    required_categories: list[Annotated[Category, ANY_CASE]]
+    red_confidence: Annotated[float, Field(ge=0, le=1)]
+    source: Source
+    rules: dict[str, Rule]
+
+    @cached_property
+    def active_rules(self) -> list[Rule]:
+        return [rule for rule in self.rules.values() if rule.enabled]
+
+    @cached_property
+    def rule_set(self) -> str:
+        """Changes whenever a rule or a setting does."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
+
+
+def load_profile(name: str | Path = "default") -> Profile:
+    """A shipped profile by name, or a site's by the path of its TOML file."""
+    return build_profile(read_profile(name), str(name))
+
+
+def read_profile(name: str | Path) -> dict[str, Any]:
+    """A profile as it is written. Stored in this form, it follows the built-in rules as they change."""
+    if str(name).lower() in SHIPPED:
+        return {"extends": str(name).lower()}
+    try:
+        written = tomllib.loads(Path(name).read_text("utf-8-sig"))
+        return dict(json.loads(json.dumps(written, default=str)))
+    except FileNotFoundError:
+        raise InputError(
+            f"No profile '{name}'. Use {' or '.join(SHIPPED)}, or the path of a TOML file."
+        ) from None
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{name}: not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{name}: not valid TOML: {error}.") from None
+
+
+def build_profile(written: Mapping[str, Any], name: str = "profile") -> Profile:
+    base = str(written.get("extends", "default")).lower()
+    if base not in SHIPPED:
+        raise InputError(f"{name}: extends: must be {' or '.join(SHIPPED)}.")
+    merged: dict[str, Any] = {"rules": built_in()}
+    for layer in (_shipped("default"), _shipped(base), written):
+        merged = _overlay(merged, layer)
+    merged.pop("extends", None)
+    if isinstance(rules := merged["rules"], dict):
+        merged["rules"] = {key: _named(name, key, rule) for key, rule in rules.items()}
+    try:
+        return Profile.model_validate(merged)
+    except ValidationError as error:
+        raise InputError(f"{name}: {describe(error)}.") from None
+
+
+def _named(name: str, key: str, rule: object) -> object:
+    if isinstance(rule, dict) and "check" not in rule:
+        raise InputError(
+            f"{name}: rules.{key}: no built-in rule has this id, and a new rule needs a `check`."
+        )
+    return rule | {"id": key} if isinstance(rule, dict) else rule
+
+
+def _shipped(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "profiles" / f"{name}.toml").read_text("utf-8"))
+
+
+def _overlay(base: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]:
+    """Tables are merged key by key. Anything else, a list too, is replaced."""
+    merged = dict(base)
+    for key, value in layer.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _overlay(base[key], value) if both_tables else value
+    return merged
