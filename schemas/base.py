@@ -22,7 +22,9 @@ def _clean(value: object) -> object:
 
 
 def _keyword(value: object) -> object:
-    return re.sub(r"[\s-]+", "_", value.strip().lower()) if isinstance(value, str) else value
+    return (
+        re.sub(r"[\s-]+|(?<=^follow)(?=up$)", "_", value.strip().lower()) if isinstance(value, str) else value
+    )
 
 
 Text = Annotated[str, BeforeValidator(_clean)]

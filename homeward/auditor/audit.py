@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from homeward.auditor import completeness, duties, hazards, orders, pending, reconciliation, wording
-from homeward.auditor.reading import Reading, Submission, read
+from homeward.auditor.reading import Reading, read
+from homeward.auditor.submission import Submission
 from homeward.auditor.results import Check, Result
 from homeward.guidelines import catalogue
 from homeward.guidelines.catalogue import Rule

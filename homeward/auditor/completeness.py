@@ -11,8 +11,10 @@ from homeward.terminology.drugs import plain
 from schemas.plan import Action, Category
 
 _PLACEHOLDER = re.compile(
-    r"(n ?a|none|nil|null|nothing|no|not|tb[ad]|to ?do|to be (determined|decided|added|completed)|placeholder|pending"
-    r"|unknown|string|text|details?|x+|lorem ipsum.*|see above|as (above|needed|directed)|applicable|needed|required"
+    r"(n ?a|none|nil|null|nothing|no|not|tb[ad]|to ?do|to be (determined|decided|added|completed)"
+    r"|placeholder|pending"
+    r"|unknown|string|text|details?|x+|lorem ipsum.*|see above|as (above|needed|directed)"
+    r"|applicable|needed|required"
     r"|indicated|specified|insert|add|here|is|at this time|plan|actions?|items?|instructions?|patient"
     r"|follow ?up|medications?|monitoring|education|\d+| )*"
 )

@@ -15,7 +15,8 @@ from schemas.audit import FixBy, Outcome
 from schemas.plan import Action
 
 _CONTACT = re.compile(
-    r"\b(?:(?P<call>will (?:call|phone|ring|text|contact)|(?:tele)?phones?|(?:follow.up|nurse|a) call|calls? (?:from|you|the patient)|portal|chatbot)"
+    r"\b(?:(?P<call>will (?:call|phone|ring|text|contact)|(?:tele)?phones?"
+    r"|(?:follow.up|nurse|a) call|calls? (?:from|you|the patient)|portal|chatbot)"
     r"|(?P<visit>visit|appointment|see (?:your|the|an?|dr)|go to|come|seen|clinic within|follow.up with))\b",
     re.IGNORECASE,
 )

@@ -69,7 +69,7 @@ def _departs(drug: Instruction, reading: Reading, limit: float) -> str | None:
         unlisted = drug.decision == "start" and not formulary().is_supply(drug.name)
         return f"The plan starts {drug.name}, which nobody ordered." if unlisted else None
     if medicine.hospital_only:
-        apart = f"The plan sends home {drug.name}, which was ordered for the hospital only ({medicine.set_apart_as})."
+        apart = f"The plan sends home {drug.name}, ordered for the hospital only ({medicine.set_apart_as})."
         return apart if drug.is_taken else None
     prescribed = bool(medicine.in_force("discharge"))
     if not drug.is_taken:
@@ -127,7 +127,7 @@ def _steps_left_out(medicine: Medicine, taken: list[Instruction]) -> Iterator[Re
         ]
         if not any(agree(dose, step.dose) for dose in written):
             is_step = any(step.complements(other) for _, other in steps if other is not step)
-            message = f"{medicine.name} is also prescribed as {describe_dosing(listing)}, which the plan leaves out."
+            message = f"The plan leaves out a prescription of {medicine.name}: {describe_dosing(listing)}."
             yield Result("fail", message, [listing.reference], "planner" if is_step else "prescriber")
 
 

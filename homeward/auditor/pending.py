@@ -1,4 +1,4 @@
-"""Every result that is not back needs an action that names it, and someone other than the patient to chase it."""
+"""A result that is not back needs an action that names it, and someone other than the patient to chase it."""
 
 import re
 from collections.abc import Iterator

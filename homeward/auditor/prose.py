@@ -25,12 +25,14 @@ _CUES: dict[Stance, str] = {
 }
 _CUE = "|".join(f"(?P<{stance}>{words})" for stance, words in _CUES.items())
 _FILLER = (
-    r"taking|using|to|take|on|with(?= your)|your|the|this|an?|all|any|some|of|home|usual|old|daily|oral|dose|course"
+    r"taking|using|to|take|on|with(?= your)|your|the|this|an?|all|any|some|of|home|usual"
+    r"|old|daily|oral|dose|course"
     r"|medicines?|medications?|over.the.counter|otc|baby|low.dose|extra|more|one|two|[\d.,/-]+ ?[a-z]*"
 )
 _CUE_BEFORE = re.compile(rf"\b(?:{_CUE})(?:[\s:,-]+(?:{_FILLER})){{0,6}}[\s:-]*$", re.IGNORECASE)
 _CUE_AFTER = re.compile(
-    rf"^[^,;]{{0,40}}?(?:\s*[:(\u2013\u2014]|\s-|\s(?:is|are|was|were|has been|should be|will be)(?: now| on)?)\s*(?P<not>do not |not )?(?:{_CUE})\b",
+    rf"^[^,;]{{0,40}}?(?:\s*[:(\u2013\u2014]|\s-|\s(?:is|are|was|were|has been|should be|will be)(?: now| on)?)"
+    rf"\s*(?P<not>do not |not )?(?:{_CUE})\b",
     re.IGNORECASE,
 )
 _HEADING = re.compile(rf"^\W*(?P<not>do not )?(?:{_CUE})\b[^.]{{0,60}}:\s*$", re.IGNORECASE)

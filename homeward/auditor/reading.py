@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import get_args
 
 from homeward.auditor.prose import TAKING, Stance, Statement, stance_toward, statements
+from homeward.auditor.submission import Submission
 from homeward.guidelines.case import Case
 from homeward.guidelines.regimen import Instruction
 from homeward.terminology.doses import amounts, dose_in
@@ -18,18 +19,11 @@ from schemas.snapshot import Medicine, Snapshot
 _REASON = re.compile(
     r"\b(?:because|due to|since|for(?! \d| no more| up to| now)|it (?:can|makes|is))\b[^.]+", re.I
 )
-_DECISIONS: dict[Stance, Decision] = {"take": "continue", "avoid": "stop"} | {
-    d: d for d in get_args(Decision)
+_DECISIONS: dict[Stance, Decision] = {
+    "take": "continue",
+    "avoid": "stop",
+    **{decision: decision for decision in get_args(Decision)},
 }
-
-
-@dataclass(frozen=True)
-class Submission:
-    """A plan to audit. For one taken from free text: the text left over, and what was doubtful."""
-
-    plan: Plan
-    leftover: str = ""
-    doubts: tuple[str, ...] = ()
 
 
 @dataclass
@@ -198,7 +192,7 @@ def _doubt_leftover(reading: Reading) -> None:
         and (statement.stance or not any(same_drug(statement.drug, i.drug) for _, i in reading.decided))
     }
     if missed:
-        reading.doubts.append(f"Outside the extracted actions, the text names {', '.join(sorted(missed))}.")
+        reading.doubts.append(f"Outside its actions, the plan names {', '.join(sorted(missed))}.")
 
 
 def same_drug(named: Drug, other: Drug) -> bool:
@@ -207,7 +201,7 @@ def same_drug(named: Drug, other: Drug) -> bool:
 
 
 def _tied(reading: Reading, instruction: Instruction) -> Instruction:
-    """The chart's medicine that an instruction is about: by ingredients, then by route, then one not yet decided."""
+    """Finds the chart's medicine for an instruction: by ingredients, then route, then one not yet decided."""
     medicines = reading.snapshot.medications
     name, drug = plain(instruction.name), instruction.drug
     candidates = [m for m in medicines if drug.parts and tuple(m.ingredients) == drug.ingredients]

@@ -7,6 +7,7 @@ from itertools import combinations
 from homeward.auditor.hazards import who_mends
 from homeward.auditor.reading import Reading
 from homeward.auditor.results import Result, count, or_passed
+from homeward.guidelines.case import Case
 from homeward.guidelines.catalogue import Rule
 from homeward.guidelines.regimen import Instruction
 from homeward.terminology.doses import agree
@@ -91,19 +92,25 @@ def _is_switch(taken: Instruction, ended: Instruction) -> bool:
 
 
 def same_ingredient(rule: Rule, reading: Reading) -> Iterator[Result]:
-    scheduled = [drug for drug in reading.case.taking(rule.ingredients) if not drug.schedule.as_needed]
+    for shared, (first, second) in shared_ingredients(rule, reading.case):
+        message = f"{first.name} and {second.name} both hold {shared}."
+        yield Result("fail", message, first.evidence + second.evidence, who_mends([first, second]))
+
+
+def shared_ingredients(rule: Rule, case: Case) -> Iterator[tuple[str, list[Instruction]]]:
+    scheduled = [drug for drug in case.taking(rule.ingredients) if not drug.schedule.as_needed]
     for first, second in combinations(scheduled, 2):
         shared = rule.ingredients.intersection(first.drug.parts, second.drug.parts)
         if shared and first.drug.ingredients != second.drug.ingredients:
-            message = f"{first.name} and {second.name} both hold {', '.join(sorted(shared))}."
-            yield Result("fail", message, first.evidence + second.evidence, who_mends([first, second]))
+            yield ", ".join(sorted(shared)), [first, second]
 
 
 def withdrawn(_: Rule, reading: Reading) -> Iterator[Result]:
     for medicine in reading.snapshot.take_home:
         if listing := medicine.withdrawn:
             taken = any(drug.is_taken for drug in reading.decisions_on(medicine))
-            message = f"{medicine.name} is {listing.state} in the chart, and the plan {'has it' if taken else 'does not have it'} taken."
+            planned = "has it taken" if taken else "agrees"
+            message = f"{medicine.name} is {listing.state} in the chart, and the plan {planned}."
             yield Result("fail" if taken else "pass", message, [listing.reference])
 
 

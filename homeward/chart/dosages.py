@@ -32,7 +32,7 @@ class Dosage:
 
 
 def steps_of(dosages: list[Json]) -> list[Json]:
-    """ "10 mg for 7 days, then 5 mg" is two dosages, even where the order has room for one."""
+    """The words "10 mg for 7 days, then 5 mg" are two dosages, even where the order has room for one."""
     steps = re.split(r"\b(?:then|followed by)\b", dosages[0].get("text") or "", flags=re.IGNORECASE)
     if len(dosages) > 1 or len(steps) < 2 or not all(map(dose_in, steps)):
         return dosages

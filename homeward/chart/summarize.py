@@ -30,7 +30,8 @@ _NOT_IN_DIGEST = {
 }
 
 
-def summarize(chart: Chart, encounter: Json, source: Source, now: datetime) -> Snapshot:
+def summarize(chart: Chart, encounter_id: str, source: Source, now: datetime) -> Snapshot:
+    encounter = next(encounter for encounter in chart.all("Encounter") if encounter["id"] == encounter_id)
     stay = Stay(chart, encounter, source, now)
     snapshot = _facts(stay)
     snapshot = snapshot.model_copy(

@@ -1,0 +1,124 @@
+"""A plan from anywhere: our JSON, JSON with only types and details, or free text."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ValidationError
+
+from homeward.auditor.prose import sentences, statements
+from homeward.errors import InputError, describe
+from homeward.terminology.labs import labs_in
+from schemas.base import one_line
+from schemas.plan import Action, Category, MedicationDecision, Plan
+
+MAX_JSON_CHARACTERS = 1_000_000
+MAX_TEXT_CHARACTERS = 50_000
+
+_FOLLOW_UP = re.compile(r"\b(follow.?up|appointment|visit|see (your|the|dr)|will (call|phone))\b", re.I)
+_MONITORING = re.compile(r"\b(tests?|labs?|pending|results?|weigh|measure|check your|monitor)\b", re.I)
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A plan to audit, with any text that came with it and is in no action, and what was doubtful."""
+
+    plan: Plan
+    leftover: str = ""
+    doubts: tuple[str, ...] = ()
+
+
+def parse(text: str, place: str) -> Submission | str:
+    """A submission if the text is JSON, or else the free text, cleaned."""
+    text = text.strip()
+    is_json = place.lower().endswith(".json") or re.match(r'\{|\[\s*[{"]', text)
+    limit = MAX_JSON_CHARACTERS if is_json else MAX_TEXT_CHARACTERS
+    if not text:
+        raise InputError(f"{place}: the plan is empty.")
+    if len(text) > limit:
+        raise InputError(f"{place}: the plan is over {limit:,} characters long.")
+    if not is_json:
+        return "\n".join(map(one_line, text.splitlines()))
+    try:
+        return from_json(json.loads(text, object_pairs_hook=_fields), place)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{place}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{place}: the JSON is nested too deeply.") from None
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{place}: {error}.") from None
+
+
+def _fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    fields = {key.strip().lower(): value for key, value in pairs}
+    if len(fields) < len(pairs):
+        raise ValueError("an object has the same key twice, so one of its values would be lost")
+    return fields
+
+
+def from_json(document: object, place: str) -> Submission:
+    """Also takes a bare list of actions, and a stay as `homeward show --json` prints it."""
+    if isinstance(document, Mapping) and "actions" not in document:
+        document = document.get("plan", document)
+    if isinstance(document, list):
+        document = {"actions": document}
+    if not isinstance(document, Mapping) or "actions" not in document:
+        raise InputError(f'{place}: not a plan. A plan is a JSON object with a list of "actions".')
+    try:
+        plan = Plan.model_validate({"confidence": 0, **document})
+    except ValidationError as error:
+        raise InputError(f"{place}: {describe(error)}.") from None
+    return Submission(plan, "\n".join(_unknown_fields(document, Plan)))
+
+
+def _unknown_fields(value: object, shape: type[BaseModel] | None) -> Iterator[str]:
+    """The text in fields that a plan does not have. It is searched for drugs, so that none goes unaudited."""
+    if isinstance(value, str) and shape is None:
+        yield one_line(value)
+    for item in value if isinstance(value, list) else []:
+        yield from _unknown_fields(item, shape)
+    for key, item in value.items() if isinstance(value, Mapping) else []:
+        if shape is None or key not in shape.model_fields:
+            yield from _unknown_fields(item, None)
+        elif key in ("actions", "medication"):
+            yield from _unknown_fields(item, Action if key == "actions" else MedicationDecision)
+
+
+def split_by_keywords(text: str, why: str) -> Submission:
+    """Free text without a model. Good enough to find hazards, and never good enough to pass."""
+    actions, heading = [], ""
+    for line in filter(None, text.splitlines()):
+        if line.endswith(":") and not statements(line):
+            heading = line
+            continue
+        for passage in _passages(line):
+            category = _category(f"{heading}\n{passage}", passage)
+            details = f"{heading}\n{passage}" if category == "medication" else passage
+            actions.append(Action(type=category, details=details[-5_000:]))
+    plan = Plan(actions=actions[:500], confidence=0)
+    leftover = "\n".join(action.details for action in actions[500:])
+    return Submission(plan, leftover, (f"{why} The text was split into actions by keywords alone.",))
+
+
+def _passages(line: str) -> list[str]:
+    """Sentences, except that one about a drug keeps the plain sentences after it: they give the reason."""
+    passages: list[str] = []
+    for sentence in sentences(line):
+        if passages and statements(passages[-1]) and _category(sentence, sentence) == "education":
+            passages[-1] += f" {sentence}"
+        else:
+            passages.append(sentence)
+    return passages
+
+
+def _category(in_context: str, passage: str) -> Category:
+    if any(said.stance not in (None, "avoid") for said in statements(in_context)):
+        return "medication"
+    if _FOLLOW_UP.search(passage):
+        return "follow_up"
+    return "monitoring" if _MONITORING.search(passage) or labs_in(passage) else "education"

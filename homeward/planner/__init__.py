@@ -1,0 +1,1 @@
+"""The Planners. They write drafts, and have no say in any verdict."""

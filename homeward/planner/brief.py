@@ -1,0 +1,30 @@
+"""The one interface of every Planner."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from homeward.profile import Profile
+from schemas.audit import Finding
+from schemas.draft import Author, Draft
+from schemas.plan import Plan
+from schemas.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Brief:
+    """For a second draft, also the `earlier` one, the `faults` that the Planner can mend, and any `note`."""
+
+    snapshot: Snapshot
+    profile: Profile
+    earlier: Plan | None = None
+    faults: Sequence[Finding] = ()
+    note: str | None = None
+
+
+class Planner(Protocol):
+    @property
+    def author(self) -> Author: ...
+
+    async def draft(self, brief: Brief) -> Draft:
+        """Raises ModelBusyError if it is worth asking again later."""

@@ -1,0 +1,78 @@
+"""Free text into actions, with a model's help. The model only points; every word that is audited is the text's."""
+
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from homeward.auditor.prose import TAKING, statements
+from homeward.auditor.submission import Submission, split_by_keywords
+from homeward.planner.model import Model, ModelBusyError, ask
+from homeward.planner.prompt import as_data, extract_question
+from homeward.terminology.drugs import formulary, plain
+from schemas.base import ANY_CASE, Contract, Text
+from schemas.plan import Action, Category, Decision, MedicationDecision, Plan
+from schemas.snapshot import Snapshot
+
+
+class Passage(Contract):
+    type: Annotated[Category, ANY_CASE]
+    quote: Annotated[Text, Field(max_length=5_000)]
+    drug: Annotated[Text, Field(max_length=200)] | None = None
+    decision: Annotated[Decision, ANY_CASE] | None = None
+
+
+class Extraction(Contract):
+    actions: Annotated[list[Passage], Field(max_length=500)]
+
+
+async def extract(text: str, snapshot: Snapshot, model: Model) -> Submission:
+    try:
+        answer = await ask(model, extract_question(text, snapshot), Extraction)
+    except ModelBusyError as error:
+        return split_by_keywords(text, f"The model could not be reached ({error}).")
+    if not answer.value or not answer.value.actions:
+        return split_by_keywords(text, answer.failure or "The model found no action.")
+    return _verified(answer.value, as_data(text, snapshot))
+
+
+def _verified(extraction: Extraction, text: str) -> Submission:
+    actions, doubts, leftover = [], [], text
+    for number, passage in enumerate(extraction.actions, 1):
+        quoted = re.compile(r"\s+".join(map(re.escape, passage.quote.split())), re.IGNORECASE)
+        found = quoted.search(text) if passage.quote else None
+        if found is None:
+            doubts.append(f"The model's quotation {number} is not in the text, and was dropped.")
+            continue
+        action = Action(type=passage.type, details=passage.quote, medication=_listed(passage))
+        if _is_out_of_context(action, text):
+            doubts.append(f"The whole text does not say what the model read in quotation {number}.")
+        actions.append(action)
+        leftover = quoted.sub("\n", leftover, count=1)
+    return Submission(Plan(actions=actions, confidence=0), leftover.strip(), tuple(doubts))
+
+
+def _listed(passage: Passage) -> MedicationDecision | None:
+    """The model's decision counts only where the passage has no verb of its own, as in a list under a heading."""
+    if passage.type != "medication" or not (passage.drug and passage.decision):
+        return None
+    has_verb = any(said.stance not in (None, "take") for said in statements(passage.quote))
+    if has_verb or plain(passage.drug) not in plain(passage.quote):
+        return None
+    return MedicationDecision(name=passage.drug, decision=passage.decision)
+
+
+def _is_out_of_context(action: Action, text: str) -> bool:
+    """A quotation can be exact and still mislead, as "take warfarin" does out of "do not take warfarin"."""
+    read = [(said.drug, said.stance in TAKING) for said in statements(action.details) if said.stance]
+    if typed := action.medication:
+        read = [(formulary().resolve(typed.name), typed.decision not in ("stop", "hold"))]
+    for drug, taken in read:
+        whole = {
+            said.stance in TAKING
+            for said in statements(text)
+            if said.stance and said.drug.parts == drug.parts
+        }
+        if whole and taken not in whole:
+            return True
+    return False

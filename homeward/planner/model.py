@@ -1,0 +1,79 @@
+"""Asking a language model for one JSON object, whichever model it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, Protocol, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from homeward.errors import describe
+from schemas.draft import Usage
+
+T = TypeVar("T", bound=BaseModel)
+
+MAX_OUTPUT_TOKENS = 10_000
+
+
+class ModelBusyError(Exception):
+    """The model may answer later. The message holds no patient data."""
+
+    def __init__(self, message: str, retry_after_seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after_seconds = retry_after_seconds
+
+
+@dataclass(frozen=True)
+class Question:
+    """`instructions` are the same for every stay, and the first of `parts` for every call about one stay."""
+
+    instructions: str
+    parts: Sequence[str]
+    max_tokens: int = MAX_OUTPUT_TOKENS
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`declined` says why asking again would not help."""
+
+    text: str = ""
+    usage: Usage = Usage(calls=1)
+    cut_short: bool = False
+    declined: str | None = None
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def reply(self, question: Question, shape: type[BaseModel]) -> Reply: ...
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    value: T | None
+    failure: str | None
+    usage: Usage
+
+
+async def ask(model: Model, question: Question, shape: type[T]) -> Answer[T]:
+    """Malformed or truncated output earns one stricter retry."""
+    usage = Usage()
+    for _ in range(2):
+        reply = await model.reply(question, shape)
+        usage += reply.usage
+        if reply.declined:
+            return Answer(None, reply.declined, usage)
+        if reply.cut_short:
+            fault = "truncated at the token limit"
+            question = replace(question, max_tokens=2 * question.max_tokens)
+        else:
+            try:
+                return Answer(shape.model_validate_json(reply.text), None, usage)
+            except ValidationError as error:
+                fault = f"malformed ({describe(error)})"
+        stricter = (
+            f"Your last reply could not be used: it was {fault}. Reply with exactly one complete JSON "
+            "object that follows the schema, with nothing before or after it. Keep every text short."
+        )
+        question = replace(question, parts=[*question.parts, stricter])
+    return Answer(None, f"The model's reply was unusable twice; the last was {fault}.", usage)

@@ -1,0 +1,31 @@
+"""What a Planner returns, and who wrote it."""
+
+from typing import Self
+
+from schemas.base import Contract
+from schemas.plan import Plan
+
+
+class Author(Contract):
+    planner: str
+    model: str | None = None
+    prompt_version: str | None = None
+
+
+class Usage(Contract):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(**{name: value + getattr(other, name) for name, value in self})
+
+
+class Draft(Contract):
+    """A plan, or the reason why there is none. The reason holds no patient data."""
+
+    plan: Plan | None = None
+    failure: str | None = None
+    usage: Usage = Usage()
