@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from homeward.auditor import completeness, duties, hazards, orders, pending, reconciliation, wording
 from homeward.auditor.reading import Reading, read
-from homeward.auditor.submission import Submission
 from homeward.auditor.results import Check, Result
+from homeward.auditor.submission import Submission
 from homeward.guidelines import catalogue
 from homeward.guidelines.catalogue import Rule
 from homeward.profile import Profile
@@ -29,6 +29,7 @@ CHECKS: dict[catalogue.Check, Check] = {
     "chart-complete": completeness.chart_complete,
     "plan-readable": completeness.plan_readable,
     "allergies-known": completeness.allergies_known,
+    "child": completeness.child,
     "evidence": completeness.evidence,
     "drugs-known": reconciliation.drugs_known,
     "dropped": reconciliation.dropped,
@@ -70,7 +71,10 @@ def _verdict(findings: list[Finding]) -> Verdict:
 
 def _findings(rule: Rule, reading: Reading) -> Iterator[Finding]:
     # A drug rule's conditions may speak of the drug, so it asks them itself, once for each.
-    if rule.check != "drug" and rule.applies(reading.case).value is False:
+    if rule.check == "drug":
+        if reading.case.ingredients.isdisjoint(rule.ingredients):
+            return
+    elif rule.applies(reading.case).value is False:
         return
     results = [_tempered(result, rule, reading) for result in CHECKS[rule.check](rule, reading)]
     for result in results:

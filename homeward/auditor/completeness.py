@@ -68,6 +68,11 @@ def allergies_known(_: Rule, reading: Reading) -> list[Result]:
     return or_passed(faults, f"Checked against the allergy record: {listed or 'none known'}.")
 
 
+def child(_: Rule, reading: Reading) -> Iterator[Result]:
+    if reading.case.is_child and reading.case.taken:
+        yield Result("unknown", f"The patient is {reading.snapshot.age} years old.", fix_by="prescriber")
+
+
 def evidence(_: Rule, reading: Reading) -> list[Result]:
     snapshot = reading.snapshot
     known = {name.lower() for name in (*snapshot.labels, *snapshot.references)}

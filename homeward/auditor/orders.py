@@ -21,15 +21,15 @@ def dose_as_ordered(_: Rule, reading: Reading) -> list[Result]:
     faults, compared = [], 0
     for medicine in reading.snapshot.take_home:
         taken = [drug for drug in reading.decisions_on(medicine) if drug.is_taken]
-        for drug in taken:
-            follows = _follows(drug, medicine)
+        verdicts = [_follows(drug, medicine) for drug in taken]
+        for drug, follows in zip(taken, verdicts, strict=True):
             compared += bool(follows and drug.dose and any(listing.dose for listing in _standards(medicine)))
             if follows is None:
                 message = f"{_difference(drug, medicine)} These cannot be compared."
                 faults.append(Result("unknown", message, drug.evidence))
             elif not follows and drug.decision != "change":
                 faults.append(Result("fail", _difference(drug, medicine), drug.evidence))
-        if taken and all(_follows(drug, medicine) for drug in taken):
+        if taken and all(verdicts):
             faults += _steps_left_out(medicine, taken)
     return or_passed(faults, (compared and f"As in the chart: {count(compared, 'dose')}.") or None)
 

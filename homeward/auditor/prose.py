@@ -31,7 +31,8 @@ _FILLER = (
 )
 _CUE_BEFORE = re.compile(rf"\b(?:{_CUE})(?:[\s:,-]+(?:{_FILLER})){{0,6}}[\s:-]*$", re.IGNORECASE)
 _CUE_AFTER = re.compile(
-    rf"^[^,;]{{0,40}}?(?:\s*[:(\u2013\u2014]|\s-|\s(?:is|are|was|were|has been|should be|will be)(?: now| on)?)"
+    rf"^[^,;]{{0,40}}?(?:\s*[:(\u2013\u2014]|\s-"
+    r"|\s(?:is|are|was|were|has been|should be|will be)(?: now| on)?)"
     rf"\s*(?P<not>do not |not )?(?:{_CUE})\b",
     re.IGNORECASE,
 )

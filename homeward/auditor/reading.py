@@ -13,7 +13,7 @@ from homeward.terminology.doses import amounts, dose_in
 from homeward.terminology.drugs import Drug, formulary, plain
 from homeward.terminology.routes import read_route, route_in, same_route
 from homeward.terminology.schedules import duration_days, read_schedule
-from schemas.plan import Action, Category, Decision, MedicationDecision, Plan
+from schemas.plan import Action, Category, Decision, MedicationDecision
 from schemas.snapshot import Medicine, Snapshot
 
 _REASON = re.compile(
@@ -59,6 +59,14 @@ class Reading:
         return "\n".join(
             [*(action.details.replace("\n", " ") for action in self.actions), self.submission.leftover]
         )
+
+    @cached_property
+    def listed_as(self) -> dict[str, list[Medicine]]:
+        names: dict[str, list[Medicine]] = {}
+        for medicine in self.snapshot.medications:
+            for listing in medicine.listings:
+                names.setdefault(plain(listing.name), []).append(medicine)
+        return names
 
     def decisions_on(self, medicine: Medicine) -> list[Instruction]:
         return [instruction for instruction in self.decisions if instruction.medicine is medicine]
@@ -175,11 +183,11 @@ def _reason(words: str, decision: Decision) -> str | None:
 
 
 def _read_in_passing(reading: Reading, text: str) -> None:
-    for statement in statements(text):
+    for statement in (statement for statement in statements(text) if statement.stance in TAKING):
         known = [instruction for _, instruction in reading.decided] + reading.in_passing
         alike = [instruction for instruction in known if same_drug(statement.drug, instruction.drug)]
         held = any(instruction.decision == "hold" for instruction in alike)
-        if statement.stance in TAKING and not held and not any(i.is_taken or i.words == text for i in alike):
+        if not held and not any(i.is_taken or i.words == text for i in alike):
             reading.in_passing.append(_from_words(reading, statement))
 
 
@@ -197,7 +205,7 @@ def _doubt_leftover(reading: Reading) -> None:
 
 def same_drug(named: Drug, other: Drug) -> bool:
     """Whether a name could mean the other drug, as "insulin" can mean glargine."""
-    return bool(named.parts) and named.is_within(other)
+    return bool(named.parts) and (named.parts == other.parts or named.is_within(other))
 
 
 def _tied(reading: Reading, instruction: Instruction) -> Instruction:
@@ -205,7 +213,7 @@ def _tied(reading: Reading, instruction: Instruction) -> Instruction:
     medicines = reading.snapshot.medications
     name, drug = plain(instruction.name), instruction.drug
     candidates = [m for m in medicines if drug.parts and tuple(m.ingredients) == drug.ingredients]
-    candidates += [m for m in medicines if any(plain(listing.name) == name for listing in m.listings)]
+    candidates += reading.listed_as.get(name, [])
     if not drug.parts:
         candidates += [
             m

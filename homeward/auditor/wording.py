@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from homeward.auditor.prose import TAKING, Statement, sentences, statements
 from homeward.auditor.reading import Reading, same_drug
 from homeward.auditor.results import Result, or_passed
 from homeward.guidelines.catalogue import Rule
 from homeward.guidelines.regimen import Instruction
-from homeward.terminology.doses import agree, dose_in
+from homeward.terminology.doses import agree, amounts, dose_in
 from homeward.terminology.drugs import plain
 from homeward.terminology.schedules import deadline_hours, read_schedule
 from schemas.plan import Action
@@ -55,6 +56,8 @@ def _current(own: list[Statement]) -> str:
 
 def _other_dosing(drug: Instruction, words: str) -> str | None:
     """A text may give several doses, as a taper does. It conflicts only if none of them is the typed one."""
+    if amounts(drug.name):
+        words = re.sub(re.escape(drug.name), " ", words, flags=re.IGNORECASE)  # A strength is no dose.
     clauses = [
         clause for sentence in sentences(_ASIDE.sub(" ", words)) for clause in re.split(r"\bthen\b", sentence)
     ]
@@ -110,5 +113,6 @@ def reading_level(rule: Rule, reading: Reading) -> Iterator[Result]:
     )
 
 
+@lru_cache(maxsize=8192)
 def _syllables(word: str) -> int:
     return max(1, len(re.findall(r"[aeiouy]+", re.sub(r"(?<=[^l])es?$|(?<=[^td])ed$", "", word))))

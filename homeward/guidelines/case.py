@@ -48,6 +48,10 @@ class Case:
         return [instruction for instruction in self.regimen if instruction.is_taken]
 
     @cached_property
+    def ingredients(self) -> frozenset[str]:
+        return frozenset(part for instruction in self.taken for part in instruction.drug.parts)
+
+    @cached_property
     def in_hospice(self) -> bool:
         comfort = any("end-of-life-care" in d.conditions for d in self.snapshot.diagnoses)
         return comfort or self.snapshot.destination == "hospice"
@@ -57,6 +61,8 @@ class Case:
         return self.snapshot.age is not None and self.snapshot.age < ADULT_AGE
 
     def taking(self, ingredients: frozenset[str], *, local_too: bool = False) -> list[Instruction]:
+        if self.ingredients.isdisjoint(ingredients):
+            return []
         return [
             i for i in self.taken if not ingredients.isdisjoint(i.drug.parts) and (local_too or i.is_systemic)
         ]

@@ -44,6 +44,7 @@ Check = Literal[
     "plan-readable",
     "allergies-known",
     "drugs-known",
+    "child",
     "dropped",
     "invented",
     "stops-unlisted",

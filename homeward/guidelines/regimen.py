@@ -135,7 +135,10 @@ def as_charted(snapshot: Snapshot) -> list[Instruction]:
     """The regimen if everything on the medicine list went home as it stands."""
     regimen: list[Instruction] = []
     for medicine in snapshot.take_home:
-        listings = medicine.orders or medicine.in_force("home")[:1] or medicine.listings[:1]
+        orders, home = (
+            sorted(x, key=lambda x: not x.dose) for x in (medicine.orders, medicine.in_force("home"))
+        )
+        listings = orders or home[:1] or medicine.listings[:1]
         kept: list[Instruction] = []
         for instruction in (as_listed(medicine, listing) for listing in listings):
             if all(instruction.complements(other) for other in kept):

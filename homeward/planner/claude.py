@@ -90,7 +90,9 @@ def _rejected(status: int, headers: Mapping[str, str]) -> Reply:
             f"HTTP {status}, {cause}", _retry_after(headers.get("retry-after", ""))
         ) from None
     advice = _REJECTED.get(status, "check the planner's settings")
-    return Reply(declined=f"The model's API rejected the request with HTTP {status}: {advice}.")
+    return Reply(
+        Usage(calls=1), declined=f"The model's API rejected the request with HTTP {status}: {advice}."
+    )
 
 
 def _retry_after(header: str) -> float | None:

@@ -1,4 +1,4 @@
-"""Free text into actions, with a model's help. The model only points; every word that is audited is the text's."""
+"""Free text into actions. A model only points: every word that is audited is the text's own."""
 
 import re
 from typing import Annotated
@@ -53,7 +53,7 @@ def _verified(extraction: Extraction, text: str) -> Submission:
 
 
 def _listed(passage: Passage) -> MedicationDecision | None:
-    """The model's decision counts only where the passage has no verb of its own, as in a list under a heading."""
+    """The model's decision counts only where the passage has no verb, as in a list under a heading."""
     if passage.type != "medication" or not (passage.drug and passage.decision):
         return None
     has_verb = any(said.stance not in (None, "take") for said in statements(passage.quote))

@@ -35,8 +35,8 @@ class Question:
 class Reply:
     """`declined` says why asking again would not help."""
 
+    usage: Usage
     text: str = ""
-    usage: Usage = Usage(calls=1)
     cut_short: bool = False
     declined: str | None = None
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -60,7 +61,7 @@ class Span:
 
 
 # How much is taken at one time, in every measure that is known: ("mg", "warfarin"), ("each", "").
-Dose = dict[tuple[str, str], Span]
+Dose = Mapping[tuple[str, str], Span]
 
 
 @lru_cache(maxsize=8192)
@@ -76,6 +77,7 @@ def amounts(text: str) -> tuple[Amount, ...]:
     return tuple(found)
 
 
+@lru_cache(maxsize=8192)
 def dose_in(text: str) -> str | None:
     """The words in directions that give the dose, such as "875-125 mg, 1 tablet"."""
     for words, number in _SPELLED_NUMBERS:
@@ -92,11 +94,12 @@ def dose_in(text: str) -> str | None:
     return dose + ")" * (dose.count("(") - dose.count(")"))
 
 
+@lru_cache(maxsize=8192)
 def read_dose(dose: str, parts: tuple[str, ...], *products: str) -> Dose:
     """Measure a dose of a drug. A count or a volume is weighed by the first product that has a strength."""
     parts = parts or ("",)
     stated = [amount for amount in amounts(dose) if amount.per != "kg"]
-    measures: Dose = {}
+    measures: dict[tuple[str, str], Span] = {}
     for amount in reversed(stated):
         if amount.unit != "mg" and amount.per is None:
             measures[amount.unit, ""] = Span(min(amount.values), max(amount.values))
@@ -128,7 +131,9 @@ def _is_strength(dose: str, parts: tuple[str, ...]) -> bool:
     return bool(each) or (len(parts) > 1 and "(" not in dose)
 
 
-def _weigh(weights: list[Amount], parts: tuple[str, ...], strength: dict[str, float]) -> Dose:
+def _weigh(
+    weights: list[Amount], parts: tuple[str, ...], strength: dict[str, float]
+) -> dict[tuple[str, str], Span]:
     first = weights[0].values
     if len(parts) == 1:
         return {("mg", parts[0]): Span(min(first), max(first))}
@@ -152,7 +157,9 @@ def _strength(product: str, parts: tuple[str, ...], per: str | None = None) -> d
         return {}
     values = [value for amount in weights for value in amount.values]
     if not values and len(parts) > 1 and not per and (bare := _UNITLESS_STRENGTH.search(product)):
-        values = _numbers(bare.group())
+        # "Norco 5/325" is in milligrams, and "Advair 100/50" in micrograms.
+        unit = 0.001 if formulary().usual_route(order if all(order) else ()) == "inhaled" else 1
+        values = [number * unit for number in _numbers(bare.group())]
     return _share_out(values, order) if len(values) >= len(order) else {}
 
 

@@ -8,7 +8,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from itertools import pairwise
 from typing import Any, Generic, TypeVar, get_args
@@ -51,13 +51,14 @@ class Drug:
     route: Route | None = None
     extended: bool = False
 
-    @property
+    @cached_property
     def ingredients(self) -> tuple[str, ...]:
         return tuple(sorted(self.parts))
 
     def is_within(self, other: "Drug") -> bool:
         """Insulin is within insulin glargine, and amoxicillin within Augmentin."""
-        return all(any(f"{theirs} ".startswith(f"{part} ") for theirs in other.parts) for part in self.parts)
+        theirs = f"|{' |'.join(other.parts)} "
+        return all(f"|{part} " in theirs for part in self.parts)
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ def _counts(text: str, number: re.Match[str]) -> bool:
     return text[number.start() - 1] == " " and bool(_QUANTITY_GOES_ON.match(text, number.end()))
 
 
+@lru_cache(maxsize=8192)
 def plain(text: str) -> str:
     """Lower-case words and numbers, with nothing else between them."""
     return " ".join(_TOKEN.findall(text.lower()))

@@ -77,7 +77,7 @@ def duties(case: Case, rules: Sequence[Rule]) -> list[Action]:
 
 
 def _needs_an_action(rule: Rule, case: Case) -> bool:
-    """A missing drug is the prescriber's to add. The plan can only ask for it, if the rule has words for that."""
+    """A missing drug is the prescriber's to add. The plan can only ask, if the rule has words for that."""
     return rule.check != "include" or bool(rule.write and not case.taking(rule.ingredients, local_too=True))
 
 

@@ -46,7 +46,8 @@ _PHARMACY_UNITS = {
 _COUNTED = re.compile(rf"([\d.]+) ?({'|'.join(_PHARMACY_UNITS)})\b", re.IGNORECASE)
 # Directions with one of these say more than a dose and a frequency do.
 _SAYS_MORE = re.compile(
-    r"\b(until|max\w*|more than|exceed|hold|unless|if|food|empty|not|never|taper|then|except|left|right|rinse)\b",
+    r"\b(until|max\w*|more than|exceed|hold|unless|if|food|empty|not|never|taper|then"
+    r"|except|left|right|rinse)\b",
     re.IGNORECASE,
 )
 
@@ -73,7 +74,7 @@ def _to_take(drug: Instruction, case: Case, follows_a_step: bool) -> Action:
     course = (
         f"for {drug.duration_days:g} day{'s' * (drug.duration_days != 1)}" if drug.duration_days else None
     )
-    how = " ".join(filter(None, [dose, route and _ROUTES[route], frequency, course]))
+    how = " ".join(filter(None, [dose, route and (dose or frequency) and _ROUTES[route], frequency, course]))
     verb = "taking" if drug.route in _SWALLOWED else "using"
     opening = {"start": f"Start {verb}", "change": "Change how you take"}.get(drug.decision, f"Keep {verb}")
     words = [
@@ -117,10 +118,11 @@ def _to_end(drug: Instruction) -> Action:
 
 
 def _name(drug: Instruction) -> str:
-    """The chart's own name keeps the salt and the release form. With a dose in tablets, so does the strength."""
+    """The chart's name keeps the salt and the release form. A dose in tablets needs the strength too."""
     listings = drug.medicine.listings if drug.medicine else []
     listing = next(listing for listing in listings if listing.product == drug.name)
-    counted = drug.is_taken and ("each", "") in drug.dose and formulary().resolve(listing.product).parts
+    counted = drug.is_taken and drug.route in _SWALLOWED and {unit for unit, _ in drug.dose} >= {"each", "mg"}
+    counted = counted and formulary().resolve(listing.product).ingredients == drug.drug.ingredients
     return listing.product if counted else listing.name
 
 
@@ -133,7 +135,7 @@ def _spelled_out(match: re.Match[str]) -> str:
 def _what_is_missing(drug: Instruction) -> str:
     if drug.is_ordered:
         return "Before you leave, ask how much to take and when."
-    return "Take it the way you did at home."
+    return "Use the same dose as you did at home."
 
 
 def _purpose(drug: Instruction, case: Case) -> str | None:
