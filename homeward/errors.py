@@ -1,4 +1,7 @@
-"""The one error that users are meant to read."""
+"""The one error that users are meant to read, and safe words for the others."""
+
+import traceback
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -18,3 +21,9 @@ def describe(error: ValidationError) -> str:
 
 def _place(path: tuple[int | str, ...]) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
+
+
+def whereabouts(error: BaseException) -> str:
+    """Where an unforeseen error arose. Unlike its message, this cannot hold patient data."""
+    frames = traceback.extract_tb(error.__traceback__)[-4:]
+    return " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))

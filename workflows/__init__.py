@@ -1,0 +1,1 @@
+"""The workflows. They hold control flow, and see only ids and counts."""

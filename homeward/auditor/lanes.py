@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from schemas.audit import Audit, Lane
+from schemas.audit import Audit, Finding, Lane
 
 MOST_REGENERATIONS = 2
 
 
-def planner_can_mend(audit: Audit) -> bool:
-    return any(finding.fix_by == "planner" for finding in audit.blocking("fail"))
+def planners_faults(audit: Audit) -> list[Finding]:
+    """The blocking failures that another draft could mend. The rest are for the prescriber."""
+    return [finding for finding in audit.blocking("fail") if finding.fix_by == "planner"]
 
 
 def best(audits: Sequence[Audit]) -> int:

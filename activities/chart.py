@@ -1,0 +1,48 @@
+"""From a stay to its snapshot."""
+
+import asyncio
+from datetime import UTC, datetime
+
+from temporalio import activity
+
+from activities.context import Context
+from homeward.chart.chart import Chart
+from homeward.chart.summarize import summarize
+from homeward.store import charts, inbox
+from homeward.store.record import open_record
+from schemas.inbox import Request
+from schemas.steps import Fetched, Row, Summarized
+
+
+class ChartSteps:
+    def __init__(self, context: Context) -> None:
+        self.pool = context.pool
+        # One parsed chart at a time bounds memory, and costs no speed: the work holds the interpreter lock.
+        # It is kept, because one patient's stays tend to arrive together.
+        self._turn = asyncio.Lock()
+        self._held: dict[int, Chart] = {}
+
+    @activity.defn
+    async def fetch_chart(self, row: Row) -> Fetched:
+        """The chart as it is now: the latest import that holds this stay."""
+        async with open_record(self.pool, row.stay_id) as record:
+            assert record.stay.chart_id
+            return Fetched(row, record.stay.chart_id)
+
+    @activity.defn
+    async def summarize(self, fetched: Fetched) -> Summarized:
+        row = fetched.row
+        async with open_record(self.pool, row.stay_id) as record:
+            asked = await inbox.read(record.db, row.stay_id, row.row_id)
+        profile_id = asked.profile_id if isinstance(asked, Request) else record.stay.profile_id
+        assert profile_id
+        source = (await charts.load_profile(self.pool, profile_id)).source
+        async with self._turn:
+            if fetched.chart_id not in self._held:
+                self._held.clear()
+                self._held[fetched.chart_id] = await charts.load_chart(self.pool, fetched.chart_id)
+            chart = self._held[fetched.chart_id]
+            snapshot = await asyncio.to_thread(
+                summarize, chart, record.stay.encounter_id, source, datetime.now(UTC)
+            )
+        return Summarized(row, await charts.save_snapshot(self.pool, row.stay_id, profile_id, snapshot))

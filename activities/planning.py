@@ -1,0 +1,164 @@
+"""From a snapshot to a lane: draft, audit, route."""
+
+import hashlib
+import time
+
+import structlog
+from temporalio import activity
+
+from activities.context import Context
+from activities.routing import audit_against, copy_forward, route, void
+from homeward.auditor import lanes
+from homeward.planner.brief import Brief
+from homeward.review import what_changed
+from homeward.store import inbox
+from homeward.store.charts import Summary, load_summary
+from homeward.store.record import Record, open_record
+from schemas.draft import Author, Draft
+from schemas.inbox import Request, Review
+from schemas.stay import Version
+from schemas.steps import Attempt, Audited, Drafted, Routing, Standing, Summarized
+
+log = structlog.get_logger("homeward")
+
+
+class PlanningSteps:
+    def __init__(self, context: Context) -> None:
+        self.context, self.pool = context, context.pool
+
+    @activity.defn
+    async def begin_planning(self, work: Summarized) -> Standing:
+        """Leaves the stay in `planning` only if a Planner must be asked."""
+        row, summary = work.row, await load_summary(self.pool, work.snapshot_id)
+        async with open_record(self.pool, row.stay_id) as record:
+            asked = await inbox.read(record.db, row.stay_id, row.row_id)
+            if isinstance(asked, Request) and (settled := await _without_drafting(record, asked, summary)):
+                await record.finish(row.row_id, settled)
+            elif asked and summary.snapshot.no_plan:
+                await record.finish(row.row_id, await void(record, summary), accepted=False)
+            elif asked:
+                await _begin(record, row.row_id, asked, summary)
+        return self.context.standing(record.stay)
+
+    @activity.defn
+    async def draft_plan(self, attempt: Attempt) -> Drafted:
+        """A draft that is already stored is never asked for again."""
+        stay_id = attempt.work.row.stay_id
+        async with open_record(self.pool, stay_id) as record:
+            if stored := (await record.drafts(attempt.work))[attempt.number - 1 :]:
+                return Drafted(stay_id, stored[0].version)
+            brief = await _brief(record, attempt.work)
+        assert record.stay.author
+        started = time.monotonic()
+        draft = await self.context.planner_for(record.stay.author).draft(brief)
+        async with open_record(self.pool, stay_id) as record:
+            return Drafted(
+                stay_id, (await record.add_draft(attempt, draft, time.monotonic() - started)).version
+            )
+
+    @activity.defn
+    async def audit_plan(self, drafted: Drafted) -> Audited:
+        assert drafted.version
+        async with open_record(self.pool, drafted.stay_id) as record:
+            version = await record.version(drafted.version)
+            audit = version.audit
+            if audit is None:
+                audit = await audit_against(version.plan, await load_summary(record.db, version.snapshot_id))
+                await record.add_audit(version.version, version.snapshot_id, audit)
+        failed = sorted({finding.rule for finding in audit.blocking("fail")})
+        # Only the count: a rule's id can name a drug or a diagnosis.
+        return Audited(audit.verdict, regenerate=bool(lanes.planners_faults(audit)), failed_rules=len(failed))
+
+    @activity.defn
+    async def route_plan(self, routing: Routing) -> Standing:
+        work = routing.last.work
+        async with open_record(self.pool, work.row.stay_id) as record:
+            if await inbox.read(record.db, record.stay_id, work.row.row_id):
+                if routing.unreachable:
+                    failure = f"The model could not be reached ({routing.unreachable})."
+                    await record.add_draft(routing.last, Draft(failure=failure))
+                await _route_best(record, work)
+                await record.finish(work.row.row_id, f"Version {record.stay.version} is {record.stay.lane}.")
+        log.info("routed", stay_id=record.stay_id, lane=record.stay.lane, version=record.stay.version)
+        return self.context.standing(record.stay)
+
+
+def _basis(author: Author, summary: Summary) -> str:
+    parts = (summary.snapshot.digest, summary.profile.rule_set, author.model_dump_json())
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+
+
+async def _without_drafting(record: Record, request: Request, summary: Summary) -> str | None:
+    """Settles the request if no draft is needed, and says how."""
+    stay, basis = record.stay, _basis(request.author, summary)
+    if summary.snapshot.no_plan:
+        return await void(record, summary)
+    current = await record.version(stay.version) if stay.version else None
+    if stay.status == "signed" and current:
+        return await _keep_signed(record, current, summary)
+    if stay.basis == basis and stay.status != "planning":
+        return "Nothing has changed."
+    if current and current.editor and stay.status not in ("rejected", "planning"):
+        audited_under = current.snapshot_digest, current.audit and current.audit.rule_set
+        if stay.lane and audited_under == (summary.snapshot.digest, summary.profile.rule_set):
+            return "A person's edit stands."
+        kept = await copy_forward(record, current, "carried", summary)
+    elif passing := await record.passing_version(basis):
+        kept = await copy_forward(record, passing, "reused", summary)
+    else:
+        return None
+    await record.update(author=request.author, profile_id=request.profile_id, basis=basis)
+    await route(record, kept, summary)
+    return f"Version {kept.version} is an earlier plan, audited again."
+
+
+async def _keep_signed(record: Record, signed: Version, summary: Summary) -> str:
+    assert signed.audit
+    then = (await load_summary(record.db, signed.snapshot_id)).snapshot, signed.audit
+    changed = what_changed(then, (summary.snapshot, await audit_against(signed.plan, summary)))
+    warning = changed and f"The {changed} changed after the plan was signed. A clinician must look at it."
+    if warning != record.stay.reason:
+        await record.update(reason=warning)
+        await record.log("chart changed", reason=warning)
+    return warning or "The plan is signed."
+
+
+async def _begin(record: Record, row_id: str, asked: Request | Review, summary: Summary) -> None:
+    stay = record.stay
+    if isinstance(asked, Request):
+        await record.update(author=asked.author, profile_id=asked.profile_id)
+    elif stay.planning_for != row_id:
+        await record.log("revise", asked.reviewer, account=asked.account, note=asked.note)
+        await record.update(revisions=stay.revisions + 1)
+    assert record.stay.author
+    basis = _basis(record.stay.author, summary)
+    await record.move("planning", None, "The plan is being drafted.", basis=basis, planning_for=row_id)
+
+
+async def _brief(record: Record, work: Summarized) -> Brief:
+    summary = await load_summary(record.db, work.snapshot_id)
+    asked = await inbox.read(record.db, record.stay_id, work.row.row_id)
+    note = asked.note if isinstance(asked, Review) else None
+    drafts = await record.drafts(work)
+    number = drafts[-1].version if drafts else note and record.stay.version
+    if not number:
+        return Brief(summary.snapshot, summary.profile, note=note)
+    earlier = await record.version(number)
+    faults = lanes.planners_faults(earlier.audit) if earlier.audit else []
+    return Brief(summary.snapshot, summary.profile, earlier.plan, faults, note)
+
+
+async def _route_best(record: Record, work: Summarized) -> None:
+    summary, drafts = await load_summary(record.db, work.snapshot_id), await record.drafts(work)
+    versions = [await record.version(draft.version) for draft in drafts if draft.version]
+    if not versions and record.stay.version:
+        versions = [await copy_forward(record, await record.version(record.stay.version), "carried", summary)]
+    audited = [(version, version.audit) for version in versions if version.audit]
+    best = audited[lanes.best([audit for _, audit in audited])][0] if audited else None
+    if best and not drafts[-1].failure:
+        await route(record, best, summary)
+    else:
+        # With no basis on record, the next request asks the Planner again.
+        await record.move(
+            "in_review", "yellow", drafts[-1].failure, version=best.version if best else 0, basis=None
+        )

@@ -1,0 +1,103 @@
+"""A person's decision, and the wait for it."""
+
+from datetime import UTC, datetime
+
+import structlog
+from temporalio import activity
+
+from activities.context import Context
+from activities.inbox import refuse
+from activities.routing import audit_against, copy_forward, route, void
+from homeward.review import overrides, refusal, unanswered, what_changed
+from homeward.store import inbox
+from homeward.store.charts import Summary, load_summary
+from homeward.store.record import Record, open_record
+from schemas.inbox import Review
+from schemas.steps import Standing, StayId, Summarized
+
+log = structlog.get_logger("homeward")
+
+
+class ReviewSteps:
+    def __init__(self, context: Context) -> None:
+        self.context, self.pool = context, context.pool
+
+    @activity.defn
+    async def sign_plan(self, work: Summarized) -> Standing:
+        """The row lock and the check of status and version make this a compare-and-set."""
+        async with open_record(self.pool, work.row.stay_id) as record:
+            summary = await load_summary(record.db, work.snapshot_id)
+            if review := await _still_open(record, work, summary):
+                if why := await _sign(record, review, summary):
+                    await refuse(record, work.row, review, why)
+                else:
+                    await record.finish(work.row.row_id, f"Version {review.version} is signed.")
+        return self.context.standing(record.stay)
+
+    @activity.defn
+    async def save_edit(self, work: Summarized) -> Standing:
+        async with open_record(self.pool, work.row.stay_id) as record:
+            summary = await load_summary(record.db, work.snapshot_id)
+            if (review := await _still_open(record, work, summary)) and review.plan:
+                await record.log("edit", review.reviewer, account=review.account, note=review.note)
+                number = await record.add_version(
+                    review.plan, "edit", work.snapshot_id, editor=review.reviewer
+                )
+                await record.add_audit(number, work.snapshot_id, await audit_against(review.plan, summary))
+                await route(record, await record.version(number), summary)
+                await record.finish(
+                    work.row.row_id, f"The edit is version {number}, and is {record.stay.lane}."
+                )
+        return self.context.standing(record.stay)
+
+    @activity.defn
+    async def remind(self, stay: StayId) -> Standing:
+        """Records a reminder or the escalation, if one is due by the stored clock."""
+        patience, now = self.context.patience, datetime.now(UTC)
+        async with open_record(self.pool, stay.stay_id) as record:
+            due, since = patience.next_due(record.stay), record.stay.waiting_since
+            if due and since and due <= now:
+                if now - since >= patience.escalate_after:
+                    await record.update(escalated_at=now)
+                else:
+                    await record.update(reminders=(now - since) // patience.remind_every)
+                kind = "escalation" if record.stay.escalated_at else "reminder"
+                await record.log(kind)
+                log.warning(f"review {kind}", stay_id=stay.stay_id, lane=record.stay.lane)
+        return self.context.standing(record.stay)
+
+
+async def _still_open(record: Record, work: Summarized, summary: Summary) -> Review | None:
+    review = await inbox.read(record.db, record.stay_id, work.row.row_id)
+    if not isinstance(review, Review):
+        return None
+    why = refusal(review, record.stay, record.stay.revisions)
+    if summary.snapshot.no_plan:
+        why = await void(record, summary)
+    if why:
+        await refuse(record, work.row, review, why)
+    return None if why else review
+
+
+async def _sign(record: Record, review: Review, summary: Summary) -> str | None:
+    """Signs, or says why not."""
+    version = await record.version(review.version)
+    assert version.audit
+    read = (await load_summary(record.db, version.snapshot_id)).snapshot
+    audit = await audit_against(version.plan, summary)
+    if changed := what_changed((read, version.audit), (summary.snapshot, audit)):
+        carried = await copy_forward(record, version, "carried", summary)
+        await route(record, carried, summary)
+        return (
+            f"The {changed} changed since version {version.version} was audited. The same plan, with a new "
+            f"audit, is now version {carried.version}. Read it, then review that version."
+        )
+    if why := unanswered(review, audit, summary.snapshot):
+        return why
+    await record.add_audit(version.version, summary.snapshot_id, audit, at_signing=True)
+    answers = {"overrides": overrides(review, audit), "acknowledged": summary.snapshot.source_lacks}
+    await record.log("approve", review.reviewer, account=review.account, note=review.note, **answers)
+    await record.move(
+        "signed", record.stay.lane, None, signed_by=review.reviewer, signed_at=datetime.now(UTC)
+    )
+    return None

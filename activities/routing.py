@@ -1,0 +1,44 @@
+"""The moves that planning and review share: auditing a version, and giving it a lane."""
+
+import asyncio
+
+from homeward.auditor import lanes
+from homeward.auditor.audit import audit
+from homeward.chart.text import why_no_plan
+from homeward.store.charts import Summary
+from homeward.store.record import Record
+from schemas.audit import Audit
+from schemas.plan import Plan
+from schemas.stay import Origin, Status, Version
+
+
+async def audit_against(plan: Plan, summary: Summary) -> Audit:
+    return await asyncio.to_thread(audit, plan, summary.snapshot, summary.profile)
+
+
+async def copy_forward(record: Record, earlier: Version, origin: Origin, summary: Summary) -> Version:
+    """The same plan as a new version, so that a version always names one plan and one audit."""
+    number = await record.add_version(
+        earlier.plan, origin, summary.snapshot_id, author=earlier.author, editor=earlier.editor
+    )
+    await record.add_audit(number, summary.snapshot_id, await audit_against(earlier.plan, summary))
+    return await record.version(number)
+
+
+async def route(record: Record, version: Version, summary: Summary) -> None:
+    assert version.audit
+    lane = lanes.lane(version.audit, version.plan.confidence, summary.profile.red_confidence)
+    # Red is a verdict on a Planner's draft, and neither on a person nor on a chart that moved.
+    if lane == "red" and version.origin != "draft":
+        lane = "yellow"
+    status: Status = "ready" if lane == "green" else "in_review"
+    await record.move(status, lane, lanes.why(version.audit), version=version.version)
+
+
+async def void(record: Record, summary: Summary) -> str:
+    """A death or a cancellation ends the plan, and any signature on it."""
+    why = why_no_plan(summary.snapshot) or ""
+    status: Status = "cancelled" if summary.snapshot.no_plan == "cancelled" else "not_applicable"
+    if (record.stay.status, record.stay.reason) != (status, why):
+        await record.move(status, None, why, basis=None, signed_by=None, signed_at=None)
+    return why

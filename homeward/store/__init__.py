@@ -1,0 +1,1 @@
+"""Postgres: everything that is about a patient is kept here, and nowhere else."""

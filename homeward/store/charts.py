@@ -1,0 +1,98 @@
+"""Imported charts, the profiles that they were read under, and their snapshots. Each is stored once."""
+
+import asyncio
+import hashlib
+import json
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from homeward.chart.chart import Chart
+from homeward.profile import Profile, build_profile
+from homeward.store.database import Db
+from schemas.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A stored snapshot, with the profile that it was made under."""
+
+    snapshot_id: int
+    snapshot: Snapshot
+    profile: Profile
+
+
+async def save_profile(db: Db, name: str, written: Mapping[str, Any]) -> int:
+    profile_id: int = await db.fetchval(
+        "INSERT INTO profiles (digest, name, written) VALUES ($1, $2, $3) "
+        "ON CONFLICT (digest) DO UPDATE SET name = excluded.name RETURNING id",
+        hashlib.sha256(json.dumps(written).encode()).digest(),
+        name,
+        written,
+    )
+    return profile_id
+
+
+async def load_profile(db: Db, profile_id: int) -> Profile:
+    return _built(await db.fetchval("SELECT written::text FROM profiles WHERE id = $1", profile_id))
+
+
+@lru_cache(maxsize=16)
+def _built(written: str) -> Profile:
+    return build_profile(json.loads(written))
+
+
+async def save_chart(db: Db, chart: Chart) -> int:
+    """The chart becomes the current one of every known stay that it holds."""
+    digest, packed = await asyncio.to_thread(_pack, chart)
+    chart_id: int = await db.fetchval(
+        "INSERT INTO charts (digest, patient_id, zlib_json) VALUES ($1, $2, $3) "
+        "ON CONFLICT (digest) DO UPDATE SET created_at = now() RETURNING id",
+        digest,
+        chart.patient_id,
+        packed,
+    )
+    await db.execute(
+        "UPDATE stays SET chart_id = $1 WHERE patient_id = $2 AND encounter_id = ANY($3)",
+        chart_id,
+        chart.patient_id,
+        [encounter["id"] for encounter in chart.all("Encounter")],
+    )
+    return chart_id
+
+
+def _pack(chart: Chart) -> tuple[bytes, bytes]:
+    content = {"patient_id": chart.patient_id, "entries": chart.entries, "unplaced": chart.unplaced}
+    encoded = json.dumps(content, separators=(",", ":")).encode()
+    return hashlib.sha256(encoded).digest(), zlib.compress(encoded, level=1)
+
+
+async def load_chart(db: Db, chart_id: int) -> Chart:
+    packed = await db.fetchval("SELECT zlib_json FROM charts WHERE id = $1", chart_id)
+    return await asyncio.to_thread(lambda: Chart(**json.loads(zlib.decompress(packed))))
+
+
+async def save_snapshot(db: Db, stay_id: str, profile_id: int, snapshot: Snapshot) -> int:
+    key = (stay_id, profile_id, hashlib.sha256(snapshot.model_dump_json(exclude={"as_of"}).encode()).digest())
+    await db.execute(
+        "INSERT INTO snapshots (stay_id, profile_id, fingerprint, digest, snapshot) VALUES ($1, $2, $3, $4, $5) "
+        "ON CONFLICT DO NOTHING",
+        *key,
+        snapshot.digest,
+        snapshot,
+    )
+    snapshot_id: int = await db.fetchval(
+        "SELECT id FROM snapshots WHERE (stay_id, profile_id, fingerprint) = ($1, $2, $3)", *key
+    )
+    return snapshot_id
+
+
+async def load_summary(db: Db, snapshot_id: int) -> Summary:
+    (row,) = await db.fetch(
+        "SELECT snapshot::text, written::text FROM snapshots JOIN profiles ON profiles.id = profile_id "
+        "WHERE snapshots.id = $1",
+        snapshot_id,
+    )
+    return Summary(snapshot_id, Snapshot.model_validate_json(row["snapshot"]), _built(row["written"]))

@@ -1,0 +1,95 @@
+"""Requests and reviews, stored before they are signalled. A row is done once it has an outcome."""
+
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+
+from homeward.store.database import Db
+from schemas.inbox import Outcome, Request, Review
+
+# No look-alike characters, since people read these aloud and type them.
+_ID_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+
+
+@dataclass(frozen=True)
+class Pending:
+    row_id: str
+    stay_id: str
+    kind: str
+
+
+def new_id() -> str:
+    """Random, so that it says nothing of the patient."""
+    return "".join(secrets.choice(_ID_CHARACTERS) for _ in range(12))
+
+
+async def add_request(db: Db, patient_id: str, encounter_id: str, chart_id: int, request: Request) -> Pending:
+    """Registers the stay too, if it is new."""
+    (row,) = await db.fetch(
+        """
+        WITH stay AS (
+            INSERT INTO stays (stay_id, patient_id, encounter_id, chart_id, status, reason)
+            VALUES ($1, $2, $3, $4, 'planning', 'The plan is being drafted.')
+            ON CONFLICT (patient_id, encounter_id) DO UPDATE SET chart_id = $4 RETURNING stay_id
+        )
+        INSERT INTO inbox (row_id, stay_id, kind, body) SELECT $5, stay_id, 'request', $6 FROM stay
+        RETURNING row_id, stay_id, kind
+        """,
+        *(new_id(), patient_id, encounter_id, chart_id, new_id(), request),
+    )
+    return Pending(**dict(row))
+
+
+async def add_review(db: Db, stay_id: str, review: Review | None, row_id: str | None = None) -> Pending:
+    """A review that could not be read is stored as None, so that its refusal is on record."""
+    pending = Pending(row_id or new_id(), stay_id, "review")
+    await db.execute(
+        "INSERT INTO inbox (row_id, stay_id, kind, body) VALUES ($1, $2, 'review', $3) ON CONFLICT DO NOTHING",
+        *(pending.row_id, stay_id, review or {}),
+    )
+    return pending
+
+
+async def read(db: Db, stay_id: str, row_id: str) -> Request | Review | None:
+    """None unless the row is this stay's, and still to be done."""
+    row = await db.fetchrow(
+        "SELECT kind, body FROM inbox WHERE row_id = $1 AND stay_id = $2 AND outcome IS NULL", row_id, stay_id
+    )
+    if row is None:
+        return None
+    return (
+        Request.model_validate(row["body"])
+        if row["kind"] == "request"
+        else Review.model_validate(row["body"])
+    )
+
+
+async def finish(db: Db, row_id: str, outcome: Outcome) -> None:
+    await db.execute("UPDATE inbox SET outcome = $2 WHERE row_id = $1 AND outcome IS NULL", row_id, outcome)
+
+
+async def outcomes(db: Db, row_ids: Collection[str]) -> dict[str, Outcome]:
+    rows = await db.fetch(
+        "SELECT row_id, outcome FROM inbox WHERE row_id = ANY($1) AND outcome IS NOT NULL", list(row_ids)
+    )
+    return {row["row_id"]: Outcome.model_validate(row["outcome"]) for row in rows}
+
+
+async def mark_signalled(db: Db, row_id: str) -> None:
+    await db.execute("UPDATE inbox SET signalled_at = now() WHERE row_id = $1", row_id)
+
+
+async def left_pending(db: Db, running: Collection[str], grace: timedelta) -> list[Pending]:
+    """Rows that no run may know of. One queued behind slow work is signalled again too, but seldom."""
+    rows = await db.fetch(
+        """
+        SELECT row_id, stay_id, kind FROM inbox
+        WHERE outcome IS NULL AND coalesce(signalled_at, created_at) < now() - $2::interval
+          AND (signalled_at IS NULL OR stay_id != ALL($1) OR signalled_at < now() - interval '10 minutes')
+        ORDER BY created_at
+        """,
+        list(running),
+        grace,
+    )
+    return [Pending(**dict(row)) for row in rows]

@@ -1,0 +1,60 @@
+"""Reading stays, for people."""
+
+from collections.abc import AsyncIterator, Collection
+
+from homeward.errors import InputError
+from homeward.store.database import Db, Pool
+from schemas.audit import Lane
+from schemas.stay import FullReport, StayReport
+
+VERSIONS = """
+    SELECT v.version, origin, v.author, editor, plan, audit, v.snapshot_id, digest AS snapshot_digest,
+           usage, seconds, v.created_at
+    FROM versions v
+    JOIN snapshots ON snapshots.id = v.snapshot_id
+    LEFT JOIN audits a ON (a.stay_id, a.version, a.at_signing) = (v.stay_id, v.version, false)
+    LEFT JOIN drafts d ON (d.stay_id, d.version) = (v.stay_id, v.version)
+    WHERE v.stay_id = $1
+"""
+# A stay that was voided or failed keeps its versions, and shows none as its plan.
+_STAYS = """
+    SELECT s.*, s.author ->> 'planner' AS planner, s.author ->> 'model' AS model, profiles.name AS profile,
+           plan, audit, coalesce(snapshot -> 'source_lacks', '[]') AS to_acknowledge, snapshot ->> 'text' AS summary
+    FROM stays s
+    LEFT JOIN profiles ON profiles.id = s.profile_id
+    LEFT JOIN versions v ON (v.stay_id, v.version) = (s.stay_id, s.version) AND s.lane IS NOT NULL
+    LEFT JOIN audits a ON (a.stay_id, a.version, a.at_signing) = (v.stay_id, v.version, false)
+    LEFT JOIN snapshots ON snapshots.id = coalesce(
+        v.snapshot_id, (SELECT max(id) FROM snapshots WHERE stay_id = s.stay_id)
+    )
+"""
+
+
+async def stays(
+    pool: Pool, *, lane: Lane | None = None, only: Collection[str] | None = None
+) -> AsyncIterator[StayReport]:
+    """Oldest first."""
+    query = f"""{_STAYS} WHERE ($1::text IS NULL OR lane = $1) AND ($2::text[] IS NULL OR s.stay_id = ANY($2))
+        ORDER BY s.created_at"""
+    async with pool.acquire() as db, db.transaction():
+        async for row in db.cursor(query, lane, None if only is None else list(only)):
+            yield StayReport.model_validate(dict(row))
+
+
+async def stay(pool: Pool, stay_id: str) -> FullReport:
+    stay_id = stay_id.strip().lower()
+    async with pool.acquire() as db, db.transaction(isolation="repeatable_read"):
+        row = await db.fetchrow(f"{_STAYS} WHERE s.stay_id = $1", stay_id) if stay_id.isalnum() else None
+        if row is None:
+            raise InputError("No stay has this id. `homeward list` shows each stay's id.")
+        versions = await db.fetch(f"{VERSIONS} ORDER BY v.version", stay_id)
+        events = await db.fetch("SELECT * FROM events WHERE stay_id = $1 ORDER BY id", stay_id)
+    history = {
+        "versions": [dict(version) for version in versions],
+        "events": [dict(event) for event in events],
+    }
+    return FullReport.model_validate(dict(row) | history)
+
+
+async def in_review(db: Db) -> list[str]:
+    return [row["stay_id"] for row in await db.fetch("SELECT stay_id FROM stays WHERE status = 'in_review'")]

@@ -1,0 +1,43 @@
+"""What is asked of a stay's workflow. It is stored first, and the signal carries only the row's id."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from schemas.base import ANY_CASE, Contract, Text
+from schemas.draft import Author
+from schemas.plan import Plan
+
+ReviewDecision = Literal["approve", "edit", "revise", "reject"]
+_Words = Annotated[Text, Field(min_length=1, max_length=2_000)]
+
+
+class Request(Contract):
+    author: Author
+    profile_id: int
+
+
+class Review(Contract):
+    """`account` is the operating-system user who sent it. It is None for a bare Temporal signal."""
+
+    decision: Annotated[ReviewDecision, ANY_CASE]
+    version: Annotated[int, Field(ge=0)]
+    reviewer: Annotated[Text, Field(min_length=1, max_length=200)]
+    account: str | None = None
+    overrides: Annotated[dict[Text, _Words], Field(max_length=200)] = {}
+    acknowledge: bool = False
+    note: _Words | None = None
+    plan: Plan | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (self.decision == "edit") != (self.plan is not None):
+            raise ValueError("an edit needs a plan, and no other decision takes one")
+        if self.decision == "revise" and not self.note:
+            raise ValueError("a revision needs a note for the Planner")
+        return self
+
+
+class Outcome(Contract):
+    accepted: bool
+    message: str

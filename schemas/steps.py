@@ -1,0 +1,98 @@
+"""All that passes through Temporal: our own opaque ids, and counts. No field may hold patient data.
+
+Running workflows are replayed against these classes, so a new field needs a default.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from schemas.audit import Lane, Verdict
+from schemas.stay import Status
+
+
+@dataclass(frozen=True)
+class StayId:
+    stay_id: str
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: Status
+    lane: Lane | None = None
+    version: int = 0
+    drafts: int = 0
+    escalated: bool = False
+    next_reminder_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The answer to the `status` query."""
+
+    step: str
+    queued: int
+    standing: Standing
+
+
+@dataclass(frozen=True)
+class Row:
+    """An inbox row. `inline` is a review that came whole in a signal, and is yet to be stored."""
+
+    stay_id: str
+    row_id: str
+    inline: Any = None
+
+
+@dataclass(frozen=True)
+class Task:
+    kind: Literal["nothing", "plan", "approve", "edit"]
+    standing: Standing
+    draft_queue: str = ""
+    draft_attempts: int = 1
+
+
+@dataclass(frozen=True)
+class Fetched:
+    row: Row
+    chart_id: int
+
+
+@dataclass(frozen=True)
+class Summarized:
+    row: Row
+    snapshot_id: int
+
+
+@dataclass(frozen=True)
+class Attempt:
+    work: Summarized
+    number: int
+
+
+@dataclass(frozen=True)
+class Drafted:
+    """`version` is None when the Planner gave nothing usable."""
+
+    stay_id: str
+    version: int | None
+
+
+@dataclass(frozen=True)
+class Audited:
+    verdict: Verdict
+    regenerate: bool
+    failed_rules: int
+
+
+@dataclass(frozen=True)
+class Routing:
+    """`unreachable` says why the last attempt got no answer."""
+
+    last: Attempt
+    unreachable: str | None = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    row: Row
+    cause: str

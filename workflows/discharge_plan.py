@@ -1,0 +1,185 @@
+"""One stay, from a request to a signature. The workflow's id is the stay's id."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy, SearchAttributeKey
+from temporalio.exceptions import ActivityError, ApplicationError
+
+with workflow.unsafe.imports_passed_through():
+    from activities.chart import ChartSteps
+    from activities.inbox import InboxSteps
+    from activities.planning import PlanningSteps
+    from activities.review import ReviewSteps
+    from homeward.auditor.lanes import MOST_REGENERATIONS
+    from schemas.steps import (
+        Attempt,
+        Drafted,
+        Failure,
+        Progress,
+        Routing,
+        Row,
+        Standing,
+        StayId,
+        Summarized,
+        Task,
+    )
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+LANE = SearchAttributeKey.for_keyword("HomewardLane")
+STAGE = SearchAttributeKey.for_keyword("HomewardStage")
+
+# About ten minutes, which outlasts a database failover. After that the sweeper starts the work again.
+_PATIENTLY = RetryPolicy(maximum_interval=timedelta(seconds=30), maximum_attempts=25)
+_HEARTBEAT = timedelta(seconds=15)
+
+
+@workflow.defn
+class DischargePlanWorkflow:
+    @workflow.init
+    def __init__(self, stay: StayId) -> None:
+        self._stay = stay
+        self._rows: deque[Row] = deque()
+        self._standing = Standing("planning")
+        self._step = "starting"
+
+    @workflow.run
+    async def run(self, stay: StayId) -> Standing:
+        if not self._rows:
+            self._show(await self._quickly(ReviewSteps.remind, stay))
+        while self._rows or self._standing.status == "in_review":
+            if self._rows:
+                self._show(await self._take_up(self._rows.popleft()))
+            elif workflow.info().is_continue_as_new_suggested():
+                workflow.continue_as_new(stay)
+            else:
+                await self._wait_for_review()
+        self._step = "done"
+        return self._standing
+
+    @workflow.signal
+    def request(self, *sent: Any) -> None:
+        """Takes the id of an inbox row."""
+        self._rows.extend(Row(self._stay.stay_id, row_id) for row_id in sent if _is_row_id(row_id))
+
+    @workflow.signal
+    def review(self, *sent: Any) -> None:
+        """Takes the id of an inbox row, or {"decision": ..., "version": ..., "reviewer": ...}.
+
+        Whatever is sent, this must not raise: an error in a handler would stall the stay.
+        """
+        first = sent[0] if sent else None
+        if _is_row_id(first):
+            self.request(first)
+        else:
+            self._rows.append(Row(self._stay.stay_id, workflow.uuid4().hex, inline=first or {}))
+
+    @workflow.query
+    def status(self) -> Progress:
+        return Progress(self._step, len(self._rows), self._standing)
+
+    async def _take_up(self, row: Row) -> Standing:
+        stored = Row(row.stay_id, row.row_id)
+        try:
+            task = await self._quickly(InboxSteps.read_inbox, row)
+            if task.kind == "nothing":
+                return task.standing
+            self._show(task.standing)
+            fetched = await self._slowly(ChartSteps.fetch_chart, stored)
+            work = await self._slowly(ChartSteps.summarize, fetched)
+            if task.kind == "plan":
+                return await self._plan(work, task)
+            return await self._quickly(
+                ReviewSteps.save_edit if task.kind == "edit" else ReviewSteps.sign_plan, work
+            )
+        except (ActivityError, ApplicationError) as error:
+            return await self._quickly(InboxSteps.give_up, Failure(stored, _cause(error)))
+
+    async def _plan(self, work: Summarized, task: Task) -> Standing:
+        self._show(await self._quickly(PlanningSteps.begin_planning, work))
+        if self._standing.status != "planning":
+            return self._standing
+        for number in range(1, MOST_REGENERATIONS + 2):
+            attempt = Attempt(work, number)
+            try:
+                drafted = await self._draft(attempt, task)
+            except ActivityError as error:
+                return await self._quickly(
+                    PlanningSteps.route_plan, Routing(attempt, unreachable=_cause(error))
+                )
+            if not drafted.version or not (await self._quickly(PlanningSteps.audit_plan, drafted)).regenerate:
+                break
+        return await self._quickly(PlanningSteps.route_plan, Routing(attempt))
+
+    async def _wait_for_review(self) -> None:
+        self._step = "waiting for review"
+        try:
+            await workflow.wait_condition(
+                lambda: bool(self._rows),
+                timeout=self._standing.next_reminder_seconds,
+                timeout_summary="reminder",
+            )
+        except TimeoutError:
+            self._show(await self._quickly(ReviewSteps.remind, self._stay))
+
+    async def _draft(self, attempt: Attempt, task: Task) -> Drafted:
+        self._step = "draft_plan"
+        return await workflow.execute_activity_method(
+            PlanningSteps.draft_plan,
+            attempt,
+            task_queue=task.draft_queue,
+            summary=f"draft {attempt.number}",
+            schedule_to_start_timeout=timedelta(hours=12),
+            start_to_close_timeout=timedelta(hours=1),
+            heartbeat_timeout=_HEARTBEAT,
+            retry_policy=RetryPolicy(
+                maximum_interval=timedelta(minutes=1), maximum_attempts=task.draft_attempts
+            ),
+        )
+
+    async def _slowly(self, step: Callable[[Any, In], Awaitable[Out]], argument: In) -> Out:
+        self._step = step.__name__
+        return await workflow.execute_activity_method(
+            step,
+            argument,
+            start_to_close_timeout=timedelta(minutes=10),
+            heartbeat_timeout=_HEARTBEAT,
+            retry_policy=_PATIENTLY,
+        )
+
+    async def _quickly(self, step: Callable[[Any, In], Awaitable[Out]], argument: In) -> Out:
+        """A local activity, which saves a round trip through the server."""
+        self._step = step.__name__
+        return await workflow.execute_local_activity_method(
+            step,
+            argument,
+            summary=step.__name__,
+            start_to_close_timeout=timedelta(minutes=1),
+            retry_policy=_PATIENTLY,
+        )
+
+    def _show(self, standing: Standing) -> None:
+        self._standing = standing
+        wanted = {LANE: standing.lane, STAGE: "escalated" if standing.escalated else standing.status}
+        shown = workflow.info().typed_search_attributes
+        if changes := [
+            key.value_set(value) if value else key.value_unset()
+            for key, value in wanted.items()
+            if shown.get(key) != value
+        ]:
+            workflow.upsert_search_attributes(changes)
+
+
+def _is_row_id(sent: object) -> bool:
+    return isinstance(sent, str) and sent.isascii() and sent.isalnum() and len(sent) in (12, 32)
+
+
+def _cause(error: ActivityError | ApplicationError) -> str:
+    """Safe to store: `activities.guard` wrote it."""
+    cause = error.cause if isinstance(error, ActivityError) else error
+    return cause.message if isinstance(cause, ApplicationError) else "no worker finished the step in time"
