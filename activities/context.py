@@ -16,7 +16,7 @@ from schemas.steps import Standing
 class Context:
     pool: Pool
     planner_for: Callable[[Author], Planner]
-    queue_for: Callable[[Author], str]
+    queue_for: Callable[[str], str]
     draft_attempts: int
     patience: Patience
 

@@ -35,7 +35,7 @@ class InboxSteps:
             return Task("edit" if asked.plan else "approve", standing)
         author = record.stay.author if isinstance(asked, Review) else asked.author
         assert author
-        return Task("plan", standing, self.context.queue_for(author), self.context.draft_attempts)
+        return Task("plan", standing, self.context.queue_for(author.planner), self.context.draft_attempts)
 
     @activity.defn
     async def give_up(self, failure: Failure) -> Standing:

@@ -1,0 +1,1 @@
+"""The processes. Settings are read and parts are wired here alone."""

@@ -14,7 +14,6 @@ from schemas.draft import Usage
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
-DEFAULT_MODEL = "claude-sonnet-5-6"
 LONGEST_RETRY_AFTER_SECONDS = 300
 
 _DECLINED = {
@@ -35,7 +34,7 @@ _REJECTED = {
 @dataclass(frozen=True)
 class Claude:
     client: Client
-    name: str = DEFAULT_MODEL
+    name: str
 
     async def reply(self, question: Question, shape: type[BaseModel]) -> Reply:
         first, *rest = question.parts

@@ -1,0 +1,55 @@
+"""The `homeward` command."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import typer
+
+from homeward.errors import InputError, whereabouts
+from schemas.base import one_line
+from workers import logs
+from workers.cli import offline, planning, stays
+
+app = typer.Typer(
+    help="Discharge plans from FHIR records: a Planner drafts, sourced rules audit, a clinician signs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(planning.demo)
+app.command()(planning.plan)
+app.command("list")(stays.list_stays)
+app.command()(stays.show)
+app.command()(stays.review)
+app.command()(offline.snapshot)
+app.command()(offline.audit)
+app.command()(offline.rules)
+app.command()(planning.worker)
+
+
+def main() -> None:
+    # Charts are millions of small objects with no cycles, so looking for cycles often only wastes time.
+    gc.set_threshold(50_000, 20, 20)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) != signal.SIG_IGN:
+            signal.signal(stop, lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    logs.configure(logging.WARNING)
+    try:
+        app()
+    except InputError as error:
+        _leave(2, one_line(str(error)))
+    except Exception as error:  # Its message and traceback could show patient data.
+        _leave(
+            70,
+            f"stopped by {type(error).__name__} at {whereabouts(error)}. Stored work is safe; run it again.",
+        )
+
+
+def _leave(code: int, message: str) -> NoReturn:
+    print(f"homeward: {message}", file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,54 @@
+"""The arguments that several commands take, and the files that they name."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from homeward.auditor.submission import MAX_JSON_CHARACTERS
+from homeward.chart.chart import is_stay
+from homeward.errors import InputError
+from homeward.fhir.export import Export
+from homeward.profile import Profile, load_profile
+from workers.cli.terminal import note
+
+Paths = Annotated[
+    list[Path],
+    typer.Argument(metavar="PATH...", help="FHIR R4 Bundles or NDJSON, gzipped or not, or folders of them."),
+]
+Encounters = Annotated[
+    list[str] | None,
+    typer.Option("--encounter", metavar="ID", help="Only the stay with this Encounter.id. May repeat."),
+]
+ProfileName = Annotated[
+    str | None,
+    typer.Option("--profile", metavar="NAME", help="default, mimic, or the path of a site's TOML file."),
+]
+PlannerName = Annotated[
+    str | None, typer.Option("--planner", metavar="NAME", help="protocol (no model; the default) or claude.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="One JSON object a line.")]
+
+
+@contextmanager
+def open_export(paths: list[Path], profile: Profile) -> Iterator[Export]:
+    with Export(paths) as export:
+        for path in export.skipped:
+            note(f"Skipped {path}: it is not FHIR.")
+        if not profile.source.stay_identifier_system:
+            mimic = load_profile("mimic").source
+            if any(is_stay(encounter, mimic) for encounter in export.encounters()):
+                note("These look like MIMIC-IV records, which are misread without --profile mimic.")
+        yield export
+
+
+def read_plan_file(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(MAX_JSON_CHARACTERS + 1)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None

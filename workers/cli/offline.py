@@ -1,0 +1,114 @@
+"""The commands that need no server: snapshot, audit and rules."""
+
+import asyncio
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+from homeward.auditor import audit as auditor
+from homeward.auditor.submission import Submission, parse, split_by_keywords
+from homeward.chart.summarize import summarize
+from homeward.chart.text import why_no_plan
+from homeward.errors import InputError
+from homeward.planner.extraction import extract
+from homeward.profile import Profile, load_profile
+from homeward.rulebook import entries, rulebook
+from schemas.snapshot import Snapshot
+from workers.cli import views
+from workers.cli.inputs import AsJson, Encounters, Paths, ProfileName, open_export, read_plan_file
+from workers.cli.terminal import emit, hanging, out
+from workers.planners import Planners
+from workers.settings import Settings, read_settings
+
+
+def snapshot(
+    paths: Paths, encounter: Encounters = None, profile: ProfileName = None, as_json: AsJson = False
+) -> None:
+    """Print each stay's summary: what a Planner and the rules see."""
+    site = load_profile(read_settings(profile=profile).profile)
+    for each in _snapshots(paths, encounter or [], site):
+        if as_json:
+            emit(each, exclude={"identifiers", "references"})
+        else:
+            out.print(f"# Encounter/{each.encounter_id}", style="bold", soft_wrap=True)
+            out.print(f"\n{each.text}\n", soft_wrap=True)
+
+
+def audit(
+    plan: Annotated[Path, typer.Argument(help="A plan as JSON, or discharge instructions as plain text.")],
+    chart: Annotated[list[Path], typer.Option(metavar="PATH", help="The FHIR record. May repeat.")],
+    encounter: Annotated[
+        str | None, typer.Option(metavar="ID", help="Which stay, if there are several.")
+    ] = None,
+    profile: ProfileName = None,
+    planner: Annotated[
+        str | None, typer.Option(metavar="NAME", help="claude lets a model split free text into actions.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Audit a plan from anywhere. Exit 0 if it passes, 1 if it is flagged or rejected."""
+    settings = read_settings(profile=profile, planner=planner)
+    site, read = load_profile(settings.profile), parse(read_plan_file(plan), str(plan))
+    stay = next(_snapshots(chart, [encounter] if encounter else [], site, only_one=True))
+    if why := why_no_plan(stay):
+        raise InputError(f"{why} There is no discharge to audit.")
+    result = auditor.audit(_extracted(read, stay, settings) if isinstance(read, str) else read, stay, site)
+    if as_json:
+        emit(result)
+    else:
+        views.show_audit(result, with_passes=True)
+    raise typer.Exit(0 if result.verdict == "pass" else 1)
+
+
+def rules(
+    profile: ProfileName = None,
+    as_json: AsJson = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="As a page, such as docs/rules.md.")] = False,
+) -> None:
+    """List the rules, with their thresholds, sources and evidence grades."""
+    site = load_profile(read_settings(profile=profile).profile)
+    if markdown:
+        print(rulebook(site), end="")
+        return
+    for entry in entries(site):
+        if as_json:
+            emit(entry)
+            continue
+        style = "bold red" if entry.severity == "block" else "cyan"
+        out.print(
+            Text.assemble((entry.rule, "bold"), "  ", (entry.severity, style), f"  grade {entry.grade}")
+        )
+        lines = [
+            ("", entry.says),
+            ("threshold", entry.threshold),
+            ("for", entry.applies_to),
+            ("source", entry.source),
+        ]
+        hanging((Text(label, style="dim"), text) for label, text in lines if text)
+        out.print()
+    if not as_json:
+        out.print(f"{len(site.active_rules)} rules. No clinician has reviewed them.")
+
+
+def _snapshots(
+    paths: list[Path], named: list[str], site: Profile, *, only_one: bool = False
+) -> Iterator[Snapshot]:
+    with open_export(paths, site) as export:
+        found = export.find_stays(site.source, named)
+        if only_one and (count := sum(map(len, found.values()))) > 1:
+            raise InputError(
+                f"The chart holds {count} stays. Name one with --encounter; `homeward snapshot` lists them."
+            )
+        for owner, stays in found.items():
+            chart = export.chart(owner)
+            yield from (summarize(chart, stay, site.source, datetime.now(UTC)) for stay in stays)
+
+
+def _extracted(text: str, stay: Snapshot, settings: Settings) -> Submission:
+    if settings.planner == "protocol":
+        return split_by_keywords(text, "No model was chosen to read free text (see --planner).")
+    return asyncio.run(extract(text, stay, Planners(settings).claude(settings.model)))

@@ -1,0 +1,149 @@
+"""The commands about stored stays: list, show and review."""
+
+import asyncio
+import os
+import pwd
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from pydantic import ValidationError
+
+from homeward.auditor.submission import parse
+from homeward.errors import InputError, describe
+from homeward.store import reports
+from homeward.store.database import Pool
+from schemas.audit import Lane
+from schemas.draft import Author
+from schemas.inbox import Outcome, Review, ReviewDecision
+from schemas.plan import Plan
+from workers.cli import views
+from workers.cli.inputs import AsJson, read_plan_file
+from workers.cli.session import with_database, with_worker
+from workers.cli.terminal import emit, note, out
+from workers.planners import Planners
+from workers.servers import Servers
+from workers.settings import read_settings
+
+if TYPE_CHECKING:
+    from workers.client import Homeward
+
+StayArgument = Annotated[
+    str, typer.Argument(metavar="STAY", help="The stay's id, as `homeward list` prints it.")
+]
+
+
+def list_stays(
+    lane: Annotated[Lane | None, typer.Option(case_sensitive=False, help="Only this lane.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the stored stays."""
+
+    async def report(pool: Pool) -> None:
+        if not as_json:
+            return views.show_stays([stay async for stay in reports.stays(pool, lane=lane)])
+        async for stay in reports.stays(pool, lane=lane):
+            emit(stay)
+
+    with_database(read_settings(), report)
+
+
+def show(
+    stay_id: StayArgument,
+    full: Annotated[
+        bool, typer.Option("--full", help="Also the chart summary and the checks that passed.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show one stay: its audit, its plan and its history."""
+    stay = with_database(read_settings(), lambda pool: reports.stay(pool, stay_id))
+    if as_json:
+        emit(stay)
+    else:
+        views.show_stay(stay, in_full=full)
+
+
+def review(
+    stay_id: StayArgument,
+    decision: Annotated[ReviewDecision, typer.Argument(case_sensitive=False)],
+    version: Annotated[int, typer.Option(metavar="N", help="The version that you read.")],
+    reviewer: Annotated[str, typer.Option(metavar="NAME", help="Who decides.")],
+    override: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RULE=REASON", help="Why you approve over a blocking failure. May repeat."),
+    ] = None,
+    acknowledge: Annotated[
+        bool,
+        typer.Option("--acknowledge", help="You know that this source lacks allergies or home medicines."),
+    ] = False,
+    plan: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For edit: the whole new plan, as JSON.")
+    ] = None,
+    note_text: Annotated[
+        str | None, typer.Option("--note", metavar="TEXT", help="For revise: what the Planner should change.")
+    ] = None,
+) -> None:
+    """Approve, edit, revise or reject a plan. Exit 0 if that is accepted, 1 if it is refused or still pending."""
+    settings = read_settings()
+    try:
+        decided = Review(
+            decision=decision,
+            version=version,
+            reviewer=reviewer,
+            account=_account(),
+            overrides=dict(map(_override, override or [])),
+            acknowledge=acknowledge,
+            note=note_text or None,
+            plan=_edited(plan) if plan else None,
+        )
+    except ValidationError as error:
+        raise InputError(f"{describe(error)}. See `homeward review --help`.") from None
+
+    async def send(homeward: "Homeward", _: Servers) -> bool:
+        stay = await reports.stay(homeward.pool, stay_id)
+        if decision == "revise" and stay.planner:
+            Planners(settings).build(Author(planner=stay.planner, model=stay.model))
+            if stay.planner == "protocol":
+                note(
+                    "The protocol planner follows the orders and cannot read a note. To change the plan, edit it."
+                )
+        row, outcome = await homeward.review(stay.stay_id, decided), None
+        with suppress(TimeoutError):
+            async with asyncio.timeout(settings.review_wait_seconds):
+                outcome = (await anext(homeward.outcomes([row])))[1]
+        out.print(_in_words(outcome, stay.stay_id), soft_wrap=True)
+        return bool(outcome and outcome.accepted)
+
+    raise typer.Exit(0 if with_worker(settings, send) else 1)
+
+
+def _in_words(outcome: Outcome | None, stay_id: str) -> str:
+    if outcome is None:
+        return f"Still pending. It is stored for `homeward worker` to apply, and `homeward show {stay_id}` will tell."
+    return f"{'Accepted' if outcome.accepted else 'Refused'}. {outcome.message}"
+
+
+def _override(flag: str) -> tuple[str, str]:
+    rule, _, reason = (part.strip() for part in flag.partition("="))
+    if not (rule and reason):
+        raise InputError(
+            '--override needs a rule and a reason, as in --override "metformin-egfr=Nephrology agrees".'
+        )
+    return rule, reason
+
+
+def _edited(path: Path) -> Plan:
+    read = parse(read_plan_file(path), str(path))
+    if isinstance(read, str):
+        raise InputError(f"{path}: an edit must be JSON. Start from `homeward show STAY --json`.")
+    if read.leftover:
+        raise InputError(f"{path}: it has fields that a plan does not have, and their text would be lost.")
+    return read.plan
+
+
+def _account() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        return f"uid {os.getuid()}"

@@ -1,0 +1,155 @@
+"""Plans, audits and stays, for a person at a terminal."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from schemas.audit import Audit, Finding
+from schemas.plan import Action, Category, Plan
+from schemas.stay import Event, FullReport, StayReport, Version
+from workers.cli.terminal import hanging, heading, out
+
+_TITLES: dict[Category, str] = {
+    "medication": "Medicines",
+    "follow_up": "Visits and calls",
+    "monitoring": "Tests and checks",
+    "education": "What to know",
+}
+_DECISIONS = {"start": "green", "change": "yellow", "stop": "red", "hold": "red", "continue": ""}
+_VERDICTS = {"pass": "green", "flagged": "yellow", "rejected": "red"}
+_STATUSES = {"ready": "ready to sign", "in_review": "in review", "not_applicable": "no plan"}
+_ORIGINS = {"draft": "drafted", "edit": "edited", "carried": "carried to a newer chart", "reused": "reused"}
+_MOST_REFERENCES = 4
+
+
+def show_plan(plan: Plan) -> None:
+    for category, title in _TITLES.items():
+        if actions := [action for action in plan.actions if action.type == category]:
+            heading(title)
+            hanging((_label(action), _details(action)) for action in actions)
+
+
+def _label(action: Action) -> Text:
+    if action.medication:
+        return Text(action.medication.decision.upper().ljust(8), style=_DECISIONS[action.medication.decision])
+    return Text((f"{action.deadline_hours / 24:.3g} d" if action.deadline_hours else "-").ljust(8))
+
+
+def _details(action: Action) -> Text:
+    """A signer must see a typed field that the words leave out."""
+    drug = action.medication
+    typed = [drug.name, drug.dose, drug.frequency] if drug else []
+    unsaid = [field for field in typed if field and field.lower() not in action.details.lower()]
+    aside = "; ".join([*unsaid, *filter(None, [action.owner])])
+    return Text.assemble(action.details, (f" [{aside}]" if aside else "", "dim"))
+
+
+def show_audit(audit: Audit, *, with_passes: bool) -> None:
+    passed = [finding for finding in audit.findings if finding.outcome == "pass"]
+    out.print(Text.assemble("\n", ("Audit: ", "bold"), (audit.verdict, f"bold {_VERDICTS[audit.verdict]}")))
+    hanging((_kind(f), _finding(f)) for f in audit.findings if f.outcome != "pass")
+    if with_passes:
+        heading("Checked and passed")
+        hanging(("ok", Text.assemble(f.message, (f" [{f.rule}]", "dim"))) for f in passed)
+    else:
+        out.print(f"  {len(passed)} checks passed.", style="dim")
+
+
+def _kind(finding: Finding) -> Text:
+    if finding.severity == "advise":
+        return Text("advice  ", style="cyan")
+    return (
+        Text("BLOCKS  ", style="bold red")
+        if finding.outcome == "fail"
+        else Text("UNKNOWN ", style="bold yellow")
+    )
+
+
+def _finding(finding: Finding) -> Text:
+    more = len(finding.evidence) - _MOST_REFERENCES
+    evidence = ", ".join([*finding.evidence[:_MOST_REFERENCES], *([f"{more} more"] if more > 0 else [])])
+    basis = f"\nRule {finding.rule}, for the {finding.fix_by}. Source: {finding.source}."
+    return Text.assemble(finding.message, (basis + (f"\nChart: {evidence}" if evidence else ""), "dim"))
+
+
+def standing(stay: StayReport) -> Text:
+    lane = Text(f"{stay.lane}, ", style=stay.lane) if stay.lane and stay.status in _STATUSES else Text()
+    status = "escalated" if stay.escalated_at else _STATUSES.get(stay.status, stay.status)
+    return Text.assemble(lane, status, f" by {stay.signed_by}" if stay.signed_by else "")
+
+
+def show_stays(stays: Sequence[StayReport]) -> None:
+    for stay in stays:
+        version = f", version {stay.version}" if stay.plan else ""
+        line = Text.assemble(
+            (stay.stay_id, "bold"), "  ", standing(stay), version, (f"  {stay.encounter_id}", "dim")
+        )
+        out.print(line, soft_wrap=True)
+        if stay.reason:
+            hanging([(" " * 10, stay.reason)])
+    counts = Counter(stay.lane if stay.status in ("ready", "in_review") else stay.status for stay in stays)
+    tally = ", ".join(f"{count} {_STATUSES.get(kind or '', kind)}" for kind, count in counts.most_common())
+    out.print(f"\n{len(stays)} stay{'s' * (len(stays) != 1)}{f': {tally}' if tally else ''}.")
+
+
+def show_stay(stay: FullReport, *, in_full: bool = False) -> None:
+    out.print(Text.assemble((f"Stay {stay.stay_id}: ", "bold"), standing(stay)))
+    out.print(f"Patient/{stay.patient_id}, Encounter/{stay.encounter_id}", style="dim", soft_wrap=True)
+    if stay.reason:
+        out.print(stay.reason)
+    if in_full and stay.summary:
+        out.print(f"\n{stay.summary}")
+    if stay.audit and stay.plan:
+        show_audit(stay.audit, with_passes=in_full)
+        heading(f"Plan, version {stay.version}{'' if stay.status == 'signed' else ' (not signed)'}")
+        if stay.plan.reasoning:
+            out.print(stay.plan.reasoning, style="dim")
+        show_plan(stay.plan)
+    heading("History (UTC)")
+    entries = [
+        *((v.created_at, _version(v)) for v in stay.versions),
+        *((e.at, _event(e)) for e in stay.events),
+    ]
+    hanging((f"{at:%Y-%m-%d %H:%M}", words) for at, words in sorted(entries, key=lambda entry: entry[0]))
+    if stay.status in ("ready", "in_review"):
+        heading("Next")
+        for command in _next_commands(stay):
+            out.print(f"  {command}", soft_wrap=True)
+
+
+def _version(version: Version) -> str:
+    author = version.author and " ".join(filter(None, [version.author.planner, version.author.model]))
+    audit, usage = version.audit, version.usage
+    rules = ", ".join(dict.fromkeys(f.rule for f in audit.blocking("fail", "unknown"))) if audit else ""
+    verdict = f": {audit.verdict}{f' ({rules})' if rules else ''}" if audit else ""
+    tokens = (
+        f" {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out." if usage and usage.calls else ""
+    )
+    return f"Version {version.version} {_ORIGINS[version.origin]}, by {version.editor or author}{verdict}.{tokens}"
+
+
+def _event(event: Event) -> str:
+    detail = {key: value for key, value in event.detail.items() if key not in ("account", "reason")}
+    said = [
+        *(f"override of {rule}: {why}" for rule, why in detail.pop("overrides", {}).items()),
+        *(f"acknowledged: no {section.replace('_', ' ')}" for section in detail.pop("acknowledged", [])),
+        *map(str, detail.values()),
+    ]
+    what = _STATUSES.get(event.kind, event.kind).capitalize()
+    who = f" by {event.actor}, on version {event.version}" if event.actor else ""
+    return f"{what}{who}{': ' if said else ''}{'; '.join(said)}".rstrip(".") + "."
+
+
+def _next_commands(stay: StayReport) -> Iterator[str]:
+    def command(decision: str, *flags: str) -> str:
+        return " ".join(
+            [f"homeward review {stay.stay_id} {decision} --version {stay.version} --reviewer NAME", *flags]
+        )
+
+    if stay.audit:
+        overrides = dict.fromkeys(
+            f'--override "{finding.rule}=REASON"' for finding in stay.audit.blocking("fail")
+        )
+        yield command("approve", *overrides, *["--acknowledge"] * bool(stay.to_acknowledge))
+    yield command("edit", "--plan FILE")

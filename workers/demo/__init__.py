@@ -1,0 +1,14 @@
+"""Synthetic stays, and a faulty Planner that shows what the audit catches. No real person is in them."""
+
+from pathlib import Path
+
+STAYS = Path(__file__).parent / "stays"
+
+STORIES = {
+    "demo-heart-failure": "A sound draft passes at once.",
+    "demo-atrial-fibrillation": "The first draft drops apixaban. The audit sends it back, and the second passes.",
+    "demo-kidney": "The draft is faithful, but the prescription is unsafe. Only the prescriber can mend that.",
+    "demo-pneumonia": "No allergy record reached the chart. Unknown is not none, so a person must look.",
+    "demo-warfarin": "Three confident drafts leave out the INR test. The stay goes to the discrepancy buffer.",
+    "demo-died": "The patient died in hospital, so nothing is drafted.",
+}

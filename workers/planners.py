@@ -1,0 +1,76 @@
+"""Building the Planner that a request names. A key alone never sends a chart anywhere: a request must ask."""
+
+import os
+from functools import cached_property
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from homeward.errors import InputError
+from homeward.planner.brief import Planner
+from homeward.planner.model import Model
+from homeward.planner.modelled import ModelPlanner
+from homeward.planner.protocol import ProtocolPlanner
+from schemas.draft import Author
+from workers.demo.scripted import ScriptedPlanner
+from workers.settings import Settings
+
+if TYPE_CHECKING:
+    from homeward.planner.claude import Client
+
+DEFAULT_MODEL = "claude-sonnet-5-6"
+
+
+class Planners:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def chosen(self) -> Planner:
+        """The one that the settings name. Raises InputError if it cannot work."""
+        return self.build(Author(planner=self._settings.planner, model=self._settings.model))
+
+    def build(self, author: Author) -> Planner:
+        if author.planner == "claude":
+            return ModelPlanner("claude", self.claude(author.model))
+        return ScriptedPlanner() if author.planner == ScriptedPlanner.author.planner else ProtocolPlanner()
+
+    def claude(self, model: str | None) -> Model:
+        from homeward.planner.claude import Claude  # The SDK takes a second to import.
+
+        if model is None and self._settings.claude_provider != "direct":
+            raise InputError(
+                f"Set HOMEWARD_MODEL to the model's id on {self._settings.claude_provider.title()}."
+            )
+        return Claude(self._client, model or DEFAULT_MODEL)
+
+    @property
+    def can_reach_claude(self) -> bool:
+        has_key = os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN")
+        return bool(has_key) or self._settings.claude_provider != "direct"
+
+    def queue_for(self, planner: str) -> str:
+        """Model calls have their own queue, so that one rate limit holds across all workers."""
+        return self._settings.task_queue + ("-claude" if planner == "claude" else "")
+
+    @cached_property
+    def _client(self) -> "Client":
+        import anthropic
+
+        provider = self._settings.claude_provider
+        if not self.can_reach_claude:
+            raise InputError(
+                "The claude planner needs ANTHROPIC_API_KEY, or HOMEWARD_CLAUDE_PROVIDER=bedrock or vertex."
+            )
+        if provider != "direct" and not find_spec({"bedrock": "botocore", "vertex": "google.auth"}[provider]):
+            raise InputError(
+                f'Install Homeward with its extra for this provider: pip install ".[{provider}]".'
+            )
+        clients: dict[str, type[Client]] = {
+            "direct": anthropic.AsyncAnthropic,
+            "bedrock": anthropic.AsyncAnthropicBedrock,
+            "vertex": anthropic.AsyncAnthropicVertex,
+        }
+        try:
+            # Temporal owns retries.
+            return clients[provider](max_retries=0, timeout=self._settings.model_timeout_seconds)
+        except (ValueError, anthropic.AnthropicError) as error:
+            raise InputError(f"The {provider} client is not set up: {error}") from None

@@ -1,0 +1,86 @@
+"""Connecting to Temporal, and preparing its namespace."""
+
+import logging
+from datetime import timedelta
+from functools import cache
+
+import structlog
+from google.protobuf.duration_pb2 import Duration
+from temporalio.api.enums.v1 import IndexedValueType
+from temporalio.api.namespace.v1 import NamespaceConfig
+from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest, ListSearchAttributesRequest
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, UpdateNamespaceRequest
+from temporalio.client import Client
+from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig, TelemetryFilter
+from temporalio.service import RPCError, RPCStatusCode
+
+from homeward.errors import InputError
+from workers.servers import Servers
+from workers.settings import Settings
+from workflows.discharge_plan import LANE, STAGE
+
+# The dev server's own default is one day.
+EMBEDDED_RETENTION = timedelta(weeks=4)
+
+log = structlog.get_logger("homeward")
+
+
+async def connect(settings: Settings, servers: Servers) -> Client:
+    key = settings.temporal_api_key
+    try:
+        client = await Client.connect(
+            servers.temporal_address,
+            namespace=settings.temporal_namespace,
+            api_key=key.get_secret_value() if key else None,
+            tls=settings.temporal_tls or key is not None,
+            runtime=_runtime(),
+        )
+        await _register_search_attributes(client)
+        if not settings.temporal_address:
+            await _keep_histories(client)
+    except (RuntimeError, ValueError, RPCError) as error:
+        cause = error.status.name if isinstance(error, RPCError) else "no connection"
+        raise InputError(
+            f"Cannot use the namespace '{settings.temporal_namespace}' of Temporal at {servers.temporal_address} "
+            f"({cause}). Check HOMEWARD_TEMPORAL_ADDRESS, which looks like host:7233."
+        ) from None
+    return client
+
+
+@cache
+def _runtime() -> Runtime:
+    """Left alone, the SDK's core writes its own log lines, in colour, to the terminal."""
+    forwarding = LogForwardingConfig(logging.getLogger("temporalio.core"), append_log_fields_to_message=False)
+    errors_only = TelemetryFilter(core_level="ERROR", other_level="ERROR")
+    return Runtime(telemetry=TelemetryConfig(logging=LoggingConfig(errors_only, forwarding)))
+
+
+async def _register_search_attributes(client: Client) -> None:
+    operator, namespace = client.operator_service, client.namespace
+    try:
+        known = await operator.list_search_attributes(ListSearchAttributesRequest(namespace=namespace))
+        if missing := [key.name for key in (LANE, STAGE) if key.name not in known.custom_attributes]:
+            keywords = dict.fromkeys(missing, IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD)
+            await operator.add_search_attributes(
+                AddSearchAttributesRequest(namespace=namespace, search_attributes=keywords)
+            )
+    except RPCError as error:
+        if error.status == RPCStatusCode.PERMISSION_DENIED:
+            log.warning(
+                "an operator must register these Keyword search attributes", names=[LANE.name, STAGE.name]
+            )
+        elif error.status != RPCStatusCode.ALREADY_EXISTS:
+            raise
+
+
+async def _keep_histories(client: Client) -> None:
+    config = NamespaceConfig(
+        workflow_execution_retention_ttl=Duration(seconds=int(EMBEDDED_RETENTION.total_seconds()))
+    )
+    described = await client.workflow_service.describe_namespace(
+        DescribeNamespaceRequest(namespace=client.namespace)
+    )
+    if described.config.workflow_execution_retention_ttl.ToTimedelta() < EMBEDDED_RETENTION:
+        await client.workflow_service.update_namespace(
+            UpdateNamespaceRequest(namespace=client.namespace, config=config), retry=True
+        )

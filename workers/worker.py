@@ -1,0 +1,88 @@
+"""The Temporal worker and the sweeper, beside a client."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
+
+import structlog
+from temporalio.client import Client
+from temporalio.service import RPCError
+from temporalio.worker import Worker
+
+from activities.chart import ChartSteps
+from activities.context import Context
+from activities.guard import Guard
+from activities.inbox import InboxSteps
+from activities.planning import PlanningSteps
+from activities.review import ReviewSteps
+from homeward.store import database
+from workers import temporal
+from workers.client import Homeward
+from workers.planners import Planners
+from workers.servers import Servers
+from workers.settings import Settings
+from workflows.discharge_plan import DischargePlanWorkflow
+
+_TIME_TO_FINISH = timedelta(seconds=3)
+
+log = structlog.get_logger("homeward")
+
+
+@asynccontextmanager
+async def working(settings: Settings, servers: Servers, planners: Planners) -> AsyncIterator[Homeward]:
+    async with AsyncExitStack() as stack:
+        pool = await stack.enter_async_context(database.connect(servers.database_url))
+        client = await temporal.connect(settings, servers)
+        context = Context(
+            pool, planners.build, planners.queue_for, settings.model_attempts, settings.patience
+        )
+        await stack.enter_async_context(_stay_worker(client, context, settings))
+        if planners.can_reach_claude:
+            await stack.enter_async_context(_model_worker(client, context, settings))
+        homeward = Homeward(pool, client, settings.task_queue)
+        stack.callback(asyncio.create_task(_sweep(homeward, settings.sweep_seconds)).cancel)
+        yield homeward
+
+
+def _stay_worker(client: Client, context: Context, settings: Settings) -> Worker:
+    inbox, chart = InboxSteps(context), ChartSteps(context)
+    planning, review = PlanningSteps(context), ReviewSteps(context)
+    return Worker(
+        client,
+        task_queue=settings.task_queue,
+        workflows=[DischargePlanWorkflow],
+        activities=[
+            *(inbox.read_inbox, inbox.give_up, chart.fetch_chart, chart.summarize),
+            *(planning.begin_planning, planning.draft_plan, planning.audit_plan, planning.route_plan),
+            *(review.sign_plan, review.save_edit, review.remind),
+        ],
+        interceptors=[Guard()],
+        max_concurrent_activities=20,
+        max_concurrent_workflow_tasks=20,
+        # How long a stay waits for a worker that has died, before another takes it.
+        sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),
+        graceful_shutdown_timeout=_TIME_TO_FINISH,
+    )
+
+
+def _model_worker(client: Client, context: Context, settings: Settings) -> Worker:
+    return Worker(
+        client,
+        task_queue=context.queue_for("claude"),
+        activities=[PlanningSteps(context).draft_plan],
+        interceptors=[Guard()],
+        max_concurrent_activities=settings.model_concurrency,
+        max_task_queue_activities_per_second=settings.model_calls_per_second,
+        graceful_shutdown_timeout=_TIME_TO_FINISH,
+    )
+
+
+async def _sweep(homeward: Homeward, seconds: float) -> None:
+    while True:
+        try:
+            if count := await homeward.sweep(grace=timedelta(seconds=min(seconds, 5))):
+                log.info("swept", stays=count)
+        except (RPCError, *database.UNAVAILABLE) as error:
+            log.warning("sweep failed", error=type(error).__name__)
+        await asyncio.sleep(seconds)
