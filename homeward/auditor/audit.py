@@ -46,6 +46,7 @@ CHECKS: dict[catalogue.Check, Check] = {
     "dose-stated": orders.dose_stated,
     "departure": orders.departure,
     "pending": pending.pending,
+    "pending-date": pending.pending_date,
 }
 
 

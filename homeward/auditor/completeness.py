@@ -10,18 +10,23 @@ from homeward.guidelines.catalogue import Rule
 from homeward.terminology.drugs import plain
 from schemas.plan import Action, Category
 
+# Whole words, and no going back over them: a long row of x's or digits must not stall the audit.
 _PLACEHOLDER = re.compile(
-    r"(n ?a|none|nil|null|nothing|no|not|tb[ad]|to ?do|to be (determined|decided|added|completed)"
+    r"(?:(?:n ?a|none|nil|null|nothing|no|not|tb[ad]|to ?do|to be (determined|decided|added|completed)"
     r"|placeholder|pending"
     r"|unknown|string|text|details?|x+|lorem ipsum.*|see above|as (above|needed|directed)"
     r"|applicable|needed|required"
     r"|indicated|specified|insert|add|here|is|at this time|plan|actions?|items?|instructions?|patient"
-    r"|follow ?up|medications?|monitoring|education|\d+| )*"
+    r"|follow ?up|medications?|monitoring|education|\d+)(?: |$))*+"
 )
 
 
+def is_placeholder(text: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(plain(text)))
+
+
 def missing_categories(actions: Iterable[Action], required: list[Category]) -> list[Category]:
-    covered = {a.type for a in actions if a.medication or not _PLACEHOLDER.fullmatch(plain(a.details)[:200])}
+    covered = {a.type for a in actions if a.medication or not is_placeholder(a.details)}
     return [category for category in required if category not in covered]
 
 

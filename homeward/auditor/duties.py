@@ -15,13 +15,19 @@ from schemas.audit import FixBy, Outcome
 from schemas.plan import Action
 
 _CONTACT = re.compile(
-    r"\b(?:(?P<call>will (?:call|phone|ring|text|contact)|(?:tele)?phones?"
-    r"|(?:follow.up|nurse|a) call|calls? (?:from|you|the patient)|portal|chatbot)"
+    r"\b(?:(?P<call>will (?:call|phone|ring|text|contact)|(?:tele)?phones?(?! (?:your|the|us)\b)"
+    r"|(?:follow.up|nurse|a) call|calls? (?:from|you|the patient)|portal|chat.?bot)"
     r"|(?P<visit>visit|appointment|see (?:your|the|an?|dr)|go to|come|seen|clinic within|follow.up with))\b",
     re.IGNORECASE,
 )
+_BY_PHONE = re.compile(r"(?:follow.up|check.in)[^.,;]*\b(?:by|via|over the) (?:tele)?phone\b", re.IGNORECASE)
+_OPENS_WITH_A_CALL = re.compile(r"\W*(?:[a-z-]+ ){0,3}calls?\b", re.IGNORECASE)
+_AUTOMATED = re.compile(r"\b(chat.?bot|automated|robo.?call)\b", re.IGNORECASE)
+# A test that is waived, a result from the past, and a goal order nothing. "Do not miss your INR" does.
 _NOT_ORDERED = re.compile(
-    r"\b(no|not|never)\b|n't\b|\b(goal|target) (is|of)\b(?!.*\b(test|check))", re.IGNORECASE
+    r"\bno\b(?! later)|(\b(not|never)|n['\u2019]t)\b(?! (miss|skip|forget|eat|take|later))"
+    r"|\b(was|were|(goal|target) (is|of))\b(?!.*\b(test|check|recheck|repeat))",
+    re.IGNORECASE,
 )
 
 # Whether the duty is met, and what the plan has.
@@ -47,7 +53,7 @@ def _duty(fix_by: FixBy = "planner") -> Callable[[Callable[[Rule, Reading], _Met
 
 @_duty("prescriber")
 def include(rule: Rule, reading: Reading) -> _Met:
-    if drugs := reading.case.taking(rule.ingredients, local_too=True):
+    if drugs := rule.included(reading.case):
         return True, f"the plan has {drugs[0].label}"
     if rule.patterns and all(pattern.search(reading.text) for pattern in rule.patterns):
         return True, "the plan offers it"
@@ -57,7 +63,7 @@ def include(rule: Rule, reading: Reading) -> _Met:
 @_duty()
 def visit(rule: Rule, reading: Reading) -> _Met:
     visits = [
-        action
+        due_hours(action)
         for action in reading.actions
         if action.type == "follow_up" and not is_call(action) and due_hours(action) != 0
         if all(pattern.search(f"{action.details} {action.owner}") for pattern in rule.patterns)
@@ -67,19 +73,15 @@ def visit(rule: Rule, reading: Reading) -> _Met:
 
 @_duty()
 def call(rule: Rule, reading: Reading) -> _Met:
-    return _in_time(
-        rule, [action for action in reading.actions if action.type == "follow_up"], "call or visit"
-    )
+    contacts = [a for a in reading.actions if a.type == "follow_up" and not _AUTOMATED.search(a.details)]
+    return _in_time(rule, [due_hours(action) for action in contacts], "call or visit")
 
 
 @_duty()
 def test(rule: Rule, reading: Reading) -> _Met:
+    ordered = [order for action in reading.actions for order in _tests_ordered(action)]
     each = [
-        _in_time(
-            rule,
-            [action for action in reading.actions if lab in tests_ordered(action)],
-            f"{LABS[lab].label} test",
-        )
+        _in_time(rule, [hours for labs, hours in ordered if lab in labs], f"{LABS[lab].label} test")
         for lab in rule.tests
     ]
     met = all(met for met, _ in each)
@@ -88,35 +90,38 @@ def test(rule: Rule, reading: Reading) -> _Met:
 
 @_duty()
 def teach(rule: Rule, reading: Reading) -> _Met:
-    met = all(pattern.search(reading.text) for pattern in rule.patterns)
+    text = reading.text_of(rule.where) if rule.where else reading.text
+    met = all(pattern.search(text) for pattern in rule.patterns)
     return met, "the plan covers this" if met else "the plan does not cover this"
 
 
 def is_call(action: Action) -> bool:
     """Whichever comes first decides: "a nurse will phone to book a visit" is a call."""
+    if _BY_PHONE.search(action.details):
+        return True
     if first := _CONTACT.search(action.details):
         return bool(first["call"])
-    return bool(re.match(r"\W*call\b", action.details, re.IGNORECASE))
+    return bool(_OPENS_WITH_A_CALL.match(action.details))
 
 
 def due_hours(action: Action) -> float | None:
     return deadline_hours(action.details) if action.deadline_hours is None else action.deadline_hours
 
 
-def tests_ordered(action: Action) -> set[str]:
+def _tests_ordered(action: Action) -> Iterator[tuple[set[str], float | None]]:
+    """Tests, with the hours in which they are due. In prose, a sentence's own deadline comes first."""
     if action.tests:
-        return labs_in("; ".join(action.tests))
-    if action.type not in ("monitoring", "follow_up"):
-        return set()
-    return labs_in(
-        " ".join(sentence for sentence in sentences(action.details) if not _NOT_ORDERED.search(sentence))
-    )
+        yield labs_in("; ".join(action.tests)), due_hours(action)
+    elif action.type in ("monitoring", "follow_up"):
+        for sentence in sentences(action.details):
+            if not _NOT_ORDERED.search(sentence):
+                yield labs_in(sentence), deadline_hours(sentence) or due_hours(action)
 
 
-def _in_time(rule: Rule, actions: list[Action], what: str) -> _Met:
-    if not actions:
+def _in_time(rule: Rule, deadlines: list[float | None], what: str) -> _Met:
+    if not deadlines:
         return False, f"the plan has no {what}"
-    first = min((hours for action in actions if (hours := due_hours(action)) is not None), default=math.inf)
+    first = min((hours for hours in deadlines if hours is not None), default=math.inf)
     what = what.removeprefix("such ")
     found = (
         f"the {what} has no deadline"

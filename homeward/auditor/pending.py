@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from homeward.auditor.completeness import is_placeholder
+from homeward.auditor.duties import due_hours
 from homeward.auditor.prose import sentences
 from homeward.auditor.reading import Reading
 from homeward.auditor.results import Result
@@ -13,50 +15,11 @@ from schemas.plan import Action
 from schemas.snapshot import PendingResult
 
 _EMPTY_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "of",
-        "in",
-        "by",
-        "or",
-        "for",
-        "the",
-        "with",
-        "without",
-        "w",
-        "wo",
-        "your",
-        "my",
-        "final",
-        "pending",
-        "result",
-        "report",
-        "study",
-        "test",
-        "lab",
-        "panel",
-        "routine",
-        "identified",
-        "presence",
-        "bacteria",
-        "microorganism",
-        "organism",
-        "specimen",
-        "serum",
-        "plasma",
-        "mass",
-        "volume",
-        "mole",
-        "count",
-        "probe",
-        "detection",
-        "method",
-        "surgical",
-        "tissue",
-        "exam",
-    ]
+    plain(
+        "a an and of in by or for the with without w wo your my final pending result report study test lab "
+        "panel routine identified presence bacteria microorganism organism specimen serum plasma mass volume "
+        "mole count probe detection method surgical tissue exam scan"
+    ).split()
 )
 _SAME_WORDS = {
     "biopsy": "pathology",
@@ -68,18 +31,21 @@ _SAME_WORDS = {
     "radiograph": "xr",
     "ray": "xr",
     "x": "xr",
-    "scan": "ct",
+    "cat": "ct",
     "mr": "mri",
     "feces": "stool",
 }
 _SPECIMENS = frozenset({"blood", "urine", "sputum", "wound", "stool", "csf"})
-_NOBODY = re.compile(
-    r"^\W*((the )?patient|you|self|family|caregiver|none|nobody|tbd|unknown|unassigned|n/?a|someone)?\W*$",
-    re.I,
+_NO_CLINICIAN = re.compile(
+    r"\b(the|patients?|pt|you|your|self|family|caregivers?|spouse|wife|husband|son|daughter|and|or"
+    r"|nobody|someone|anyone|no one|unassigned|(to be )?assigned)\b",
+    re.IGNORECASE,
 )
+# "Call the clinic to get your result" leaves it to the patient.
 _SOMEONE_WILL = re.compile(
-    r"\b(dr|doctor|team|clinic|nurse|hospitalist|surgeon|pcp|physician|provider|\w+ologist|we)\b[^.]*\b(will|to)\b",
-    re.I,
+    r"\b(dr\.?|doctor|team|clinic|nurse|hospitalist|surgeon|pcp|physician|provider|\w+ologist|we)(?!\w)[^.]*"
+    r"\b(will|to (review|follow|chase))\b",
+    re.IGNORECASE,
 )
 _CHASING = re.compile(r"\b(pending|results?|final|not (yet )?back|waiting|review)\b", re.IGNORECASE)
 
@@ -93,6 +59,15 @@ def pending(_: Rule, reading: Reading) -> Iterator[Result]:
         else:
             lack = "nobody is named to review it" if actions else "the plan does not name it"
             yield Result("fail", f"{result.name} is pending, and {lack}.", [result.reference], omission=True)
+
+
+def pending_date(_: Rule, reading: Reading) -> Iterator[Result]:
+    for result in reading.snapshot.pending:
+        deadlines = [due_hours(action) for action in reading.actions if _names(action, result)]
+        if any(hours is not None for hours in deadlines):
+            yield Result("pass", f"The review of {result.name} has a deadline.", [result.reference])
+        elif deadlines:
+            yield Result("fail", f"The review of {result.name} has no deadline.", [result.reference])
 
 
 def _names(action: Action, result: PendingResult) -> bool:
@@ -127,5 +102,5 @@ def _key_words(text: str) -> frozenset[str]:
 
 def _owner(action: Action) -> str | None:
     if action.owner is not None:
-        return None if _NOBODY.match(action.owner) else action.owner
+        return None if is_placeholder(_NO_CLINICIAN.sub(" ", action.owner)) else action.owner
     return "someone named in the text" if _SOMEONE_WILL.search(action.details) else None

@@ -27,9 +27,10 @@ _CUE = "|".join(f"(?P<{stance}>{words})" for stance, words in _CUES.items())
 _FILLER = (
     r"taking|using|to|take|on|with(?= your)|your|the|this|an?|all|any|some|of|home|usual"
     r"|old|daily|oral|dose|course"
-    r"|medicines?|medications?|over.the.counter|otc|baby|low.dose|extra|more|one|two|[\d.,/-]+ ?[a-z]*"
+    r"|medicines?|medications?|over.the.counter|otc|baby|low.dose|extra|more|one|two|\.?\d[\d.,/-]*+ ?[a-z]*+"
 )
-_CUE_BEFORE = re.compile(rf"\b(?:{_CUE})(?:[\s:,-]+(?:{_FILLER})){{0,6}}[\s:-]*$", re.IGNORECASE)
+# Possessive, or a ruled line of dashes could be shared out among the fillers in countless ways.
+_CUE_BEFORE = re.compile(rf"\b(?:{_CUE})(?:[\s:,-]++(?:{_FILLER})){{0,6}}[\s:-]*$", re.IGNORECASE)
 _CUE_AFTER = re.compile(
     rf"^[^,;]{{0,40}}?(?:\s*[:(\u2013\u2014]|\s-"
     r"|\s(?:is|are|was|were|has been|should be|will be)(?: now| on)?)"

@@ -1,6 +1,7 @@
 """A plan, read into instructions that are tied to the chart's medicines. Typed fields come first."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import get_args
@@ -56,9 +57,12 @@ class Reading:
 
     @cached_property
     def text(self) -> str:
-        return "\n".join(
-            [*(action.details.replace("\n", " ") for action in self.actions), self.submission.leftover]
-        )
+        return self.text_of(get_args(Category))
+
+    def text_of(self, types: Collection[Category]) -> str:
+        """One line for each action of these types, and then the text that is in no action."""
+        lines = [action.details.replace("\n", " ") for action in self.actions if action.type in types]
+        return "\n".join([*lines, self.submission.leftover])
 
     @cached_property
     def listed_as(self) -> dict[str, list[Medicine]]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
+from homeward.auditor.completeness import is_placeholder
 from homeward.auditor.hazards import who_mends
 from homeward.auditor.reading import Reading
 from homeward.auditor.results import Result, count, or_passed
@@ -117,23 +118,16 @@ def withdrawn(_: Rule, reading: Reading) -> Iterator[Result]:
 def stop_reason(rule: Rule, reading: Reading) -> Iterator[Result]:
     for drug in reading.decisions:
         if drug.medicine and not drug.is_taken and not rule.ingredients.isdisjoint(drug.drug.parts):
-            kin = (
-                "p2y12-inhibitor"
-                if formulary().members("p2y12-inhibitor") & set(drug.drug.parts)
-                else "anticoagulant"
-            )
-            if drug.reason or reading.case.taking(formulary().members(kin)):
-                yield Result(
-                    "pass",
-                    f"{drug.name} is {_PAST[drug.decision]}, with a reason or a replacement.",
-                    drug.evidence,
-                )
+            ended = f"{drug.name} is {_PAST[drug.decision]}"
+            if not is_placeholder(drug.reason or "") or _is_replaced(drug, reading.case):
+                yield Result("pass", f"{ended}, with a reason or a replacement.", drug.evidence)
             else:
-                yield Result(
-                    "fail",
-                    f"{drug.name} is {_PAST[drug.decision]}, and the plan does not say why.",
-                    drug.evidence,
-                )
+                yield Result("fail", f"{ended}, and the plan does not say why.", drug.evidence)
+
+
+def _is_replaced(drug: Instruction, case: Case) -> bool:
+    kin = map(formulary().members, ("p2y12-inhibitor", "anticoagulant"))
+    return any(case.taking(members) for members in kin if not members.isdisjoint(drug.drug.parts))
 
 
 def not_reordered(rule: Rule, reading: Reading) -> Iterator[Result]:

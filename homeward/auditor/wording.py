@@ -1,5 +1,6 @@
 """Checks on the words that the patient will read."""
 
+import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -10,8 +11,8 @@ from homeward.auditor.results import Result, or_passed
 from homeward.guidelines.catalogue import Rule
 from homeward.guidelines.regimen import Instruction
 from homeward.terminology.doses import agree, amounts, dose_in
-from homeward.terminology.drugs import plain
-from homeward.terminology.schedules import deadline_hours, read_schedule
+from homeward.terminology.drugs import formulary, plain
+from homeward.terminology.schedules import deadline_hours, duration_days, read_schedule, times_named
 from schemas.plan import Action
 
 FEWEST_WORDS_TO_GRADE = 30
@@ -19,6 +20,13 @@ FEWEST_WORDS_TO_GRADE = 30
 # What the dose used to be, or must not exceed, is not the dose.
 _ASIDE = re.compile(
     r"\bfrom\b.*?\bto\b|\b(was|old|used to|instead of|not|never|more than|up to|max\w*)\b[^.;,)]*", re.I
+)
+_OPENING_ENDS = re.compile(r"[,;(]|\b(?:and|but|for|if|to|so|as|with|while|because)\b", re.IGNORECASE)
+# Only a bare order. With any more words it may be "stop it if you get a rash", which contradicts nothing.
+_BARE_STOP = re.compile(
+    r"(?:please )?(?:stop|discontinue|do not|don't)(?: (?:take|taking|use|using))?(?: your| the)?"
+    r" (.+?)(?: now| today| any ?more)?[.!]?",
+    re.IGNORECASE,
 )
 
 
@@ -30,7 +38,20 @@ def text_agrees(_: Rule, reading: Reading) -> list[Result]:
         if (conflict := _conflict(action, drug))
     ]
     faults += [Result("fail", late) for action in reading.actions if (late := _later_in_words(action))]
+    faults += _stopped_elsewhere(reading)
     return or_passed(faults, "The words agree with the typed fields." if typed else None)
+
+
+def _stopped_elsewhere(reading: Reading) -> Iterator[Result]:
+    """A drug that a medication action has the patient take, and that the plan's other words stop."""
+    for sentence in (s for a in reading.actions if a.type != "medication" for s in sentences(a.details)):
+        order = _BARE_STOP.fullmatch(sentence)
+        named = formulary().mentions(order[1]) if order else []
+        if order and len(named) == 1 and (named[0].start, named[0].end) == (0, len(order[1])):
+            alike = [d for d in reading.decisions if d.drug.ingredients == named[0].meaning.ingredients]
+            if alike and all(drug.is_taken for drug in alike):
+                message = f"{alike[0].name}: the decision is to {alike[0].decision}, but other words stop it."
+                yield Result("fail", message, alike[0].evidence)
 
 
 def _conflict(action: Action, drug: Instruction) -> str | None:
@@ -61,18 +82,40 @@ def _other_dosing(drug: Instruction, words: str) -> str | None:
     clauses = [
         clause for sentence in sentences(_ASIDE.sub(" ", words)) for clause in re.split(r"\bthen\b", sentence)
     ]
+    return _other_dose(drug, clauses) or _other_frequency(drug, clauses) or _other_course(drug, clauses)
+
+
+def _other_dose(drug: Instruction, clauses: list[str]) -> str | None:
     doses = {dose: agree(drug.measure(dose), drug.dose) for clause in clauses if (dose := dose_in(clause))}
     if False in doses.values() and True not in doses.values():
         return f"the typed dose is {drug.dose_text}, but the words say {next(iter(doses))}"
-    rates = [rate for clause in clauses if (rate := read_schedule(clause).per_day)]
-    dosed = any(dose_in(clause) and read_schedule(clause).per_day for clause in clauses)
-    if (
-        (typed := drug.schedule.per_day)
-        and dosed
-        and not any(typed.holds(r) or r.holds(typed) for r in rates)
-    ):
-        return f"the typed frequency is {drug.frequency}, but the words give another"
     return None
+
+
+def _other_frequency(drug: Instruction, clauses: list[str]) -> str | None:
+    """A rate is the drug's if it comes with a dose, or straight after the name: "methotrexate daily"."""
+    typed = drug.schedule.per_day
+    opening = _OPENING_ENDS.split(clauses[0])[0] if clauses else ""
+    directions = [clause for clause in clauses if dose_in(clause)]
+    directions += [opening] if formulary().mentions(opening) else []
+    if typed is None or not any(read_schedule(words).per_day for words in directions):
+        return None
+    rates = [rate for clause in clauses if (rate := read_schedule(clause).per_day)]
+    one_by_one = len(times_named(" ".join(clauses))) == typed.high > 1
+    if one_by_one or any(typed.holds(rate) or rate.holds(typed) for rate in rates):
+        return None
+    return f"the typed frequency is {drug.frequency}, but the words give another"
+
+
+def _other_course(drug: Instruction, clauses: list[str]) -> str | None:
+    """The typed length may be one step's, or that of all the steps. A month may be 28 days or 31."""
+    lengths = [days for clause in clauses if (days := duration_days(clause))]
+    typed = drug.duration_days
+    if not typed or not any(dose_in(clause) and duration_days(clause) for clause in clauses):
+        return None
+    if any(math.isclose(typed, days, rel_tol=0.07) for days in (*lengths, sum(lengths))):
+        return None
+    return f"the typed course is {typed:g} days, but the words say {lengths[0]:g}"
 
 
 def _later_in_words(action: Action) -> str | None:
@@ -88,9 +131,8 @@ def _later_in_words(action: Action) -> str | None:
 
 
 def wording(rule: Rule, reading: Reading) -> list[Result]:
-    fields = [
-        f"{a.medication.dose or ''} {a.medication.frequency or ''}" for a in reading.actions if a.medication
-    ]
+    typed = [action.medication for action in reading.actions if action.medication]
+    fields = [" ".join(filter(None, [m.dose, m.route, m.frequency])) for m in typed]
     text = "\n".join([reading.text, *fields])
     found = dict.fromkeys(
         match.group().strip() for pattern in rule.patterns for match in pattern.finditer(text)

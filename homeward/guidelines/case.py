@@ -8,8 +8,9 @@ from functools import cached_property
 from homeward.chart.scores import ADULT_AGE
 from homeward.chart.text import describe_reading
 from homeward.guidelines.regimen import Instruction
+from homeward.terminology.drugs import formulary
 from homeward.terminology.labs import LABS
-from schemas.snapshot import Snapshot
+from schemas.snapshot import Reading, Snapshot
 
 # CDC Clinical Practice Guideline for Prescribing Opioids, 2022. Buprenorphine has no factor.
 _MME_FACTORS = {
@@ -25,7 +26,13 @@ _MME_FACTORS = {
 }
 _MME_PER_FENTANYL_MG_AN_HOUR = 2400
 _SCORES = {"egfr": "eGFR", "crcl": "creatinine clearance", "lace": "LACE"}
-MEASURES = frozenset({"age", "clearance", "mme", *_SCORES, *(key for key, lab in LABS.items() if lab.units)})
+_DERIVED = ("age", "clearance", "mme", "creatinine-rise", "lowest-glucose")
+MEASURES = frozenset({*_DERIVED, *_SCORES, *(key for key, lab in LABS.items() if lab.units)})
+# KDIGO CKD Guideline, 2024, practice point 3.6.4.
+_RISE_DAYS = 28
+_WEEKS = re.compile(r"\b(\d\d?)[ -]?(?:weeks?|wks?|w\d?d?)\b|\bZ3A\.?(0[89]|[1-4]\d)", re.IGNORECASE)
+# The second trimester lies on both sides of the rules' limit of 20 weeks, so it gives no figure.
+_TRIMESTERS = {"first trimester": 13, "third trimester": 28}
 
 
 @dataclass(frozen=True)
@@ -68,9 +75,11 @@ class Case:
         ]
 
     def is_new(self, instruction: Instruction) -> bool | None:
-        """From the chart, whatever the plan calls it."""
+        """From the chart, whatever the plan calls it. Tablets are new to someone who used only the drops."""
         at_home = any(
-            set(instruction.drug.parts) <= set(medicine.ingredients) and medicine.in_force("home")
+            set(instruction.drug.parts) <= set(medicine.ingredients)
+            and medicine.in_force("home")
+            and (formulary().is_systemic(medicine.ingredients, medicine.route) or not instruction.is_systemic)
             for medicine in self.snapshot.medications
         )
         return False if at_home else None if "home_medicines" in self.snapshot.source_lacks else True
@@ -94,6 +103,10 @@ class Case:
             return self.measure("crcl" if "crcl" in snapshot.scores else "egfr")
         if name in _SCORES:
             return self._score(name)
+        if name == "creatinine-rise":
+            return self._creatinine_rise()
+        if name == "lowest-glucose":
+            return self._lowest_glucose()
         for result in snapshot.results:
             if result.test == name:
                 latest = result.readings[0]
@@ -101,10 +114,8 @@ class Case:
                 return Measure(
                     value, f"{result.name} {describe_reading(latest, result.unit)}", [latest.reference]
                 )
-        for diagnosis in snapshot.diagnoses if name == "pregnancy-weeks" else []:
-            if weeks := re.search(r"\b(\d\d?) weeks", diagnosis.name):
-                return Measure(int(weeks[1]), diagnosis.name, [diagnosis.reference])
-        return Measure(None, f"no {LABS[name].label} in the chart")
+        named = self._weeks_in_a_diagnosis() if name == "pregnancy-weeks" else None
+        return named or Measure(None, f"no {LABS[name].label} in the chart")
 
     def daily_total(self, ingredient: str) -> Measure:
         """Over every product that holds the ingredient. Of the steps of one course, the largest counts."""
@@ -123,6 +134,31 @@ class Case:
         return Measure(
             total, words if total else f"no daily dose of {ingredient}", evidence, at_least=partial
         )
+
+    def _readings(self, test: str) -> list[Reading]:
+        return next((result.readings for result in self.snapshot.results if result.test == test), [])
+
+    def _creatinine_rise(self) -> Measure:
+        """In percent, from the lowest of the readings that the snapshot keeps."""
+        readings = self._readings("creatinine")
+        earlier = [r for r in readings[1:] if r.value and (readings[0].day or 0) - (r.day or 0) <= _RISE_DAYS]
+        if not earlier:
+            return Measure(None, "no earlier creatinine in the chart")
+        latest, lowest = readings[0], min(earlier, key=lambda reading: reading.value)
+        words = f"creatinine went from {lowest.value:g} to {latest.value:g} mg/dL"
+        return Measure(100 * (latest.value / lowest.value - 1), words, [latest.reference, lowest.reference])
+
+    def _lowest_glucose(self) -> Measure:
+        lowest = min(self._readings("glucose"), key=lambda reading: reading.value, default=None)
+        if lowest is None:
+            return Measure(None, "no glucose in the chart")
+        return Measure(lowest.value, f"glucose {describe_reading(lowest, 'mg/dL')}", [lowest.reference])
+
+    def _weeks_in_a_diagnosis(self) -> Measure | None:
+        pregnancies = [d for d in self.snapshot.diagnoses if "pregnancy" in d.conditions]
+        found = [(int(m[1] or m[2]), d) for d in pregnancies if (m := _WEEKS.search(d.name))]
+        found += [(n, d) for d in pregnancies for words, n in _TRIMESTERS.items() if words in d.name.lower()]
+        return next((Measure(weeks, d.name, [d.reference]) for weeks, d in found), None)
 
     def _score(self, name: str) -> Measure:
         score = self.snapshot.scores.get(name)

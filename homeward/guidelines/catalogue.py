@@ -12,10 +12,12 @@ from homeward.chart.source import DrugOrClass, Regex, TestId, Written
 from homeward.guidelines import language
 from homeward.guidelines.answers import Answer, all_of
 from homeward.guidelines.case import Case
+from homeward.guidelines.regimen import Instruction
 from homeward.terminology.drugs import formulary
 from homeward.terminology.labs import LABS
 from schemas.audit import FixBy, Severity
 from schemas.base import ANY_CASE
+from schemas.plan import Category
 
 # The field that each kind of check cannot do without.
 _NEEDS = {
@@ -60,6 +62,7 @@ Check = Literal[
     "text-agrees",
     "only-in-text",
     "pending",
+    "pending-date",
     "evidence",
     "reading-level",
 ]
@@ -93,6 +96,8 @@ class Rule(Written):
     tests: Annotated[list[TestId], _ONE_OR_MORE] = []
     within_days: Annotated[float, Field(gt=0)] | None = None
     words: Annotated[list[Regex], _ONE_OR_MORE] = []
+    # The types of action in which a 'teach' rule looks for its words. With none, it looks in all.
+    where: Annotated[list[Annotated[Category, ANY_CASE]], _ONE_OR_MORE] = []
     limit: float | None = None
     write: str | None = None
     owner: str | None = None
@@ -137,6 +142,12 @@ class Rule(Written):
 
     def fails(self, case: Case, subject: language.Subject) -> Answer:
         return all_of(language.parse(condition)(case, subject) for condition in self.fails_if)
+
+    def included(self, case: Case) -> list[Instruction]:
+        """What meets an 'include' rule. The naloxone in buprenorphine-naloxone reverses no overdose."""
+        spoiling = formulary().members(*self.except_drugs)
+        taken = case.taking(self.ingredients, local_too=self.any_route)
+        return [drug for drug in taken if spoiling.isdisjoint(drug.drug.parts)]
 
     def subjects(self, case: Case) -> list[language.Subject]:
         return [

@@ -79,14 +79,26 @@ def _not(condition: str) -> Question:
     return lambda case, subject: ~question(case, subject)
 
 
+@_phrase(r"recorded (.+)")
+def _recorded(condition: str) -> Question:
+    """No, where the condition alone would be unknown."""
+    question = parse(condition)
+
+    def ask(case: Case, subject: Subject | None) -> Answer:
+        answer = question(case, subject)
+        return Answer(bool(answer.value), answer.facts)
+
+    return ask
+
+
 @_phrase(r"(\d) of: (.+)")
 def _some_of(count: str, conditions: str) -> Question:
     questions = [parse(condition) for condition in conditions.split(";")]
     return lambda case, subject: at_least(int(count), (question(case, subject) for question in questions))
 
 
-@_phrase(rf"(recorded )?({_OF_THE_DRUG}|[a-z1-]+){_COMPARED}")
-def _comparison(recorded: str | None, name: str, sign: str, limit: str) -> Question:
+@_phrase(rf"({_OF_THE_DRUG}|[a-z1-]+){_COMPARED}")
+def _comparison(name: str, sign: str, limit: str) -> Question:
     _listed(name, {*MEASURES, *_OF_THE_DRUG.split("|")}, "measure")
 
     def ask(case: Case, subject: Subject | None) -> Answer:
@@ -94,7 +106,7 @@ def _comparison(recorded: str | None, name: str, sign: str, limit: str) -> Quest
         value = None if measure.value is None else _COMPARISONS[sign](round(measure.value, 7), float(limit))
         if measure.at_least and (measure.value or 0) <= float(limit) and not (sign == ">=" and value):
             value = None
-        return Answer(bool(value) if recorded else value, (Fact(measure.words, tuple(measure.evidence)),))
+        return Answer(value, (Fact(measure.words, tuple(measure.evidence)),))
 
     return ask
 
@@ -165,8 +177,9 @@ def _takes(verb: str, names: str) -> Question:
     return ask
 
 
-@_phrase(r"allergic to (.+)")
-def _allergic(names: str) -> Question:
+@_phrase(r"allergic (by name )?to (.+)")
+def _allergic(by_name: str | None, names: str) -> Question:
+    """An entry of "penicillins" is an allergy to amoxicillin, but not one by name."""
     wanted = None if names == "it" else formulary().members(*_drugs(names))
 
     def ask(case: Case, subject: Subject | None) -> Answer:
@@ -177,7 +190,11 @@ def _allergic(names: str) -> Question:
                 (allergy.reference,),
             )
             for allergy in case.snapshot.allergies
-            if not ingredients.isdisjoint(formulary().members(*allergy.ingredients, *allergy.classes))
+            if not ingredients.isdisjoint(allergy.ingredients)
+            or any(
+                members <= ingredients if by_name else members & ingredients
+                for members in map(formulary().members, allergy.classes)
+            )
         ]
         return Answer(bool(facts), tuple(facts))
 
@@ -186,7 +203,7 @@ def _allergic(names: str) -> Question:
 
 @_phrase(r"reacted to (.+) with (.+)")
 def _reacted(names: str, signs: str) -> Question:
-    allergic, words = _allergic(names), [sign.strip() for sign in signs.split(",")]
+    allergic, words = _allergic(None, names), [sign.strip() for sign in signs.split(",")]
 
     def ask(case: Case, subject: Subject | None) -> Answer:
         facts = [
@@ -238,6 +255,12 @@ def _quality(quality: str) -> Question:
     return lambda case, subject: Answer(_QUALITIES[quality](case, subject.instruction) if subject else None)
 
 
+@_phrase(r"it is one of (.+)")
+def _one_of(names: str) -> Question:
+    ingredients = formulary().members(*_drugs(names))
+    return lambda _, subject: Answer(subject.ingredient in ingredients if subject else None)
+
+
 @_phrase(r"its route is (.+)")
 def _route(names: str) -> Question:
     routes = _listed(names, get_args(Route), "route")
@@ -246,11 +269,12 @@ def _route(names: str) -> Question:
 
 @_phrase(r"its text says (.+)")
 def _text_says(names: str) -> Question:
-    words = [word.strip() for word in names.split(",")]
+    """Each must begin a word: "psoria" is in "psoriasis", but "lock" is not in "o'clock"."""
+    words = re.compile("|".join(rf"\b{re.escape(word.strip())}" for word in names.split(",")))
 
     def ask(_: Case, subject: Subject | None) -> Answer:
         drug = subject.instruction if subject else None
-        text = f"{drug.frequency} {drug.reason} {drug.words}".lower() if drug else ""
-        return Answer(any(word in text for word in words))
+        text = f"{drug.frequency or ''} {drug.reason or ''} {drug.words}".lower() if drug else ""
+        return Answer(bool(words.search(text)))
 
     return ask

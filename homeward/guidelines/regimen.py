@@ -11,8 +11,14 @@ from schemas.plan import Decision
 from schemas.snapshot import Listing, Medicine, Route, Snapshot
 
 _ENDS = re.compile(
-    r"\b(until|through|stop (it |them )?(on|after|when|once|in)|last dose|ends? on|then)\b", re.I
+    r"\buntil\b(?! (?:you are |we |(?:your|the|a) \w+ )?(?:told|tells?|says?|further notice))"
+    r"|\bthrough (?:\d|day\b|\w+day\b|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.? \d)"
+    r"|\bstop (?:taking |using )?(?:\w+ )?(?:on(?! your own)|after|when|once|in)\b|\blast dose\b|\bends? on\b"
+    r"|\bthen,? (?:take |inject |use )?(?:\d|one\b|two\b|half\b)"
+    r"|\bthen,? (?:stop|switch|change|drop|lower|reduce|decrease|increase|go|start|taper|continue)\b",
+    re.IGNORECASE,
 )
+_NEVER_ENDS = re.compile(r"\b(?:do not|don['\u2019]t|never) (?:\w+ or )?(?:stop|skip|miss)\b[^.;]*", re.I)
 _DAILY_LIMIT = re.compile(
     r"(?:more than|max(?:imum)?(?: of)?|exceed) (\d[\d,.]* ?[a-z]+)"
     r"(?: \w+){0,3} (?:a|per|in|each) (?:day|24 hours)",
@@ -53,7 +59,9 @@ class Instruction:
 
     @property
     def has_end(self) -> bool:
-        return bool(self.duration_days or _ENDS.search(f"{self.frequency or ''} {self.words}"))
+        """Neither "until your doctor says" nor "do not stop it on your own" is an end."""
+        words = _NEVER_ENDS.sub("", f"{self.frequency or ''}. {self.words}")
+        return bool(self.duration_days or _ENDS.search(words))
 
     @property
     def label(self) -> str:
@@ -89,6 +97,9 @@ class Instruction:
         each, per_day = self.milligrams(ingredient), self.schedule.per_day
         totals = [each * per_day.high] if each is not None and per_day else []
         limit = self.schedule.as_needed and _DAILY_LIMIT.search(f"{self.frequency} {self.words}")
+        # A limit in milligrams does not say which ingredient of a combination it is for.
+        if limit and len(self.drug.parts) > 1 and limit[1].lower().endswith("g"):
+            limit = None
         if limit and (span := self.measure(limit[1]).get(("mg", ingredient))):
             totals.append(span.high)
         return min(totals, default=None)

@@ -17,6 +17,8 @@ _NOT_ASKED = re.compile(
 )
 # "No known latex allergy" says nothing about drugs.
 _DENIES_ONE_THING = re.compile(r"^no known\b", re.IGNORECASE)
+# "Tolerates cefazolin" is how an allergy entry says what is safe.
+_TOLERATES = re.compile(r"(?<!not )(?<!n't )(?<!unable to )\b(?:tolerat|ok with\b)", re.IGNORECASE)
 _CLASS_CODES = {
     "91936005": "penicillin",
     "764146007": "penicillin",
@@ -42,8 +44,7 @@ def says_nothing(codes: Set[str], name: str) -> bool:
 
 def drugs_named(codes: Set[str], names: list[str]) -> tuple[list[str], list[str]]:
     """The ingredients and the classes that an entry names. One entry may list several."""
-    # "Tolerates cefazolin" is how an allergy entry says what is safe.
-    names = [re.split(r"\btolerat|\bok with\b", name, flags=re.IGNORECASE)[0] for name in names]
+    names = [_TOLERATES.split(name)[0] for name in names]
     pieces = [piece for name in names for piece in re.split(r"[,;/+-]| and ", name)]
     ingredients = {part for piece in names + pieces for part in formulary().resolve(piece).parts}
     classes = {key for name in names for key in formulary().classes_named(name)}

@@ -9,6 +9,8 @@ from importlib.resources import files
 _DENIED = re.compile(
     r"\b(no|not|negative for|ruled? out|r/o|family history|screening|risk of|suspected)\b", re.I
 )
+_DENIED_JUST_BEFORE = re.compile(r"\b(without|w/o)( (?!with\b|and\b)\w+){0,2} $", re.IGNORECASE)
+_DENIED_AFTER = re.compile(r"\w*[\s,:(-]+(was |is )?(ruled out|excluded)\b", re.IGNORECASE)
 _PAST = re.compile(r"\b(history of|h/o|hx|prior|previous|old)\b", re.IGNORECASE)
 
 
@@ -28,6 +30,8 @@ class Condition:
     def is_named_by(self, name: str) -> bool:
         found = self.words.search(name)
         if found is None or _DENIED.search(name, 0, found.start()):
+            return False
+        if _DENIED_JUST_BEFORE.search(name, 0, found.start()) or _DENIED_AFTER.match(name, found.end()):
             return False
         return self.lifelong or not _PAST.search(name, 0, found.start())
 

@@ -29,6 +29,7 @@ _AMOUNT = re.compile(
     re.IGNORECASE,
 )
 _UNITLESS_STRENGTH = re.compile(rf"(?<![\w.]){_NUMBER}(?: ?[-/] ?{_NUMBER})+")
+_MOST_AT_A_TIME = 8
 _SPELLED = {
     r"(?:one and a half|1 1/2|1\u00bd)(?= (?:tab|pill))": "1.5",
     r"(?:(?:one[- ])?half(?: of)?(?: an?)?|1/2|\u00bd)(?= (?:tab|pill))": "0.5",
@@ -73,8 +74,15 @@ def amounts(text: str) -> tuple[Amount, ...]:
         unit, factor = next(to for words, to in _UNITS.items() if re.fullmatch(words, match["unit"], re.I))
         factor /= _numbers(match["volume"] or "1")[0] or 1
         per = match["per"] and ("h" if match["per"][0] in "hH" else match["per"].lower())
-        found.append(Amount(tuple(value * factor for value in _numbers(match["numbers"])), unit, per))
+        figures = _numbers(match["numbers"])
+        if unit != "each" or len(figures) == 1 or _counts(figures):
+            found.append(Amount(tuple(value * factor for value in figures), unit, per))
     return tuple(found)
+
+
+def _counts(figures: list[float]) -> bool:
+    """Figures with no weight after them count in "1-2 tablets", and are a strength in "5/325 tablets"."""
+    return max(figures) <= _MOST_AT_A_TIME
 
 
 @lru_cache(maxsize=8192)
@@ -156,10 +164,11 @@ def _strength(product: str, parts: tuple[str, ...], per: str | None = None) -> d
     if weights and weights[-1].per not in ((per,) if per else (None, "h", "actuat")):
         return {}
     values = [value for amount in weights for value in amount.values]
-    if not values and len(parts) > 1 and not per and (bare := _UNITLESS_STRENGTH.search(product)):
+    bare = [figures for figures in map(_numbers, _UNITLESS_STRENGTH.findall(product)) if not _counts(figures)]
+    if not values and len(parts) > 1 and not per and bare:
         # "Norco 5/325" is in milligrams, and "Advair 100/50" in micrograms.
         unit = 0.001 if formulary().usual_route(order if all(order) else ()) == "inhaled" else 1
-        values = [number * unit for number in _numbers(bare.group())]
+        values = [number * unit for number in bare[0]]
     return _share_out(values, order) if len(values) >= len(order) else {}
 
 

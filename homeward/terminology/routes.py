@@ -19,10 +19,20 @@ _WORDS: dict[Route, str] = {
     "subcutaneous": r"subcutaneous(ly)?|sub-?q|subcut|sq|under (the|your) skin",
     "intramuscular": r"intramuscular(ly)?|into (a|the|your) muscle",
     "intravenous": r"intravenous(ly)?|iv|ivpb|ivp|ivpca|infusion|drip|picc|into (a|the|your) vein",
-    "oral": r"oral(ly)?|po|mouth|enteral|ng|nasogastric|gastrostomy|tablets?|tabs?|capsules?|swallow",
-    "topical": r"topical(ly)?|dermatological|cream|ointment|lotion|gel|shampoo|(on|to) (the|your) skin",
+    "oral": r"oral(ly)?|po|mouth|enteral|ng|nasogastric|gastrostomy|tablets?|tabs?|capsules?|swallow"
+    r"|gel ?caps?|(soft|liqui\w*).?gels?",
+    "topical": r"topical(ly)?|dermatological|(?<!ice )cream|ointment|lotion|gel|shampoo"
+    r"|(on|to) (the|your) skin",
 }
 _PATTERNS = {route: re.compile(rf"\b({words})\b", re.IGNORECASE) for route, words in _WORDS.items()}
+
+# "For an ear infection" and "if your nose bleeds" give no route. "For oral suspension" does.
+_PURPOSE = re.compile(
+    r"\b(?:for|if|because|to (?:treat|prevent|help))\b"
+    r"(?! (?:\d|oral|inhal|nebul|infus|topical|ophth|intra|iv\b|subcut|\w+ (?:use|solution|suspension)))"
+    r"[^,.;]*",
+    re.IGNORECASE,
+)
 
 # These count only as the whole of a route field: in a sentence they mean other things.
 _CODES: dict[Route, str] = {
@@ -45,6 +55,7 @@ _BY_CODE = {code: route for route, codes in _CODES.items() for code in codes.spl
 
 def route_in(text: str) -> Route | None:
     """The route that a product name or a sentence implies."""
+    text = _PURPOSE.sub("", text)
     return next((route for route, pattern in _PATTERNS.items() if pattern.search(text)), None)
 
 

@@ -12,6 +12,7 @@ _SPELLED = {"once": "1 times", "twice": "2 times", "thrice": "3 times"} | {
         ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"), 1
     )
 }
+_SPELLED |= {"fourteen": "14", "thirty": "30"}
 _SPELLED_WORD = re.compile(rf"\b({'|'.join(_SPELLED)})\b")
 _DAYS_IN = {"min": 1 / 1440, "h": 1 / 24, "d": 1.0, "night": 1.0, "w": 7.0, "mo": 30.0, "y": 365.0}
 _UNIT = (
@@ -31,14 +32,23 @@ _NAMED = [
         (r"every other day|qod|alternate days", 0.5),
         (r"qid|qds|qachs|before meals and at bedtime|with meals and at bedtime", 4),
         (r"tid|tds|qac", 3),
-        (r"bid|bd|morning and (at |in the |every |each )?(evening|night|bedtime)", 2),
+        (r"bid|bd|q?am and q?(pm|hs)|morning and (at |in the |every |each )?(evening|night|bedtime)", 2),
         (r"mwf", 3 / 7),
-        (r"weekly|q ?week|qwk|(every|each) week", 1 / 7),
+        (r"weekly|q ?week|qwk|(every|each) week|(1 day|mg|tablets?) (a|per) week", 1 / 7),
         (r"monthly|(every|each) month", 1 / 30),
     )
 ]
-_DAILY = re.compile(r"\b(daily\d*|qd|qday|nightly|q?hs|q[ap]m|(every|each) (day|morning|evening|night))\b")
-_TIME_OF_DAY = re.compile(r"\b(breakfast|lunch|dinner|supper|bedtime|in the (?:morning|evening)|at night)\b")
+_DAILY = re.compile(
+    r"\b(daily\d*|qd|qday|nightly|q?hs|q[ap]m|(every|each) (day|morning|evening|night)"
+    r"|(mg|mcg|tablet|capsule|pill) (a|per) day)\b"
+)
+# "In the morning before breakfast" is one time of day, so each has one group.
+_TIME_OF_DAY = re.compile(
+    r"\b(?:(breakfast|in the morning)|(lunch|at noon)|(dinner|supper|in the evening)|(bedtime|at night))\b"
+)
+_CLOCK = re.compile(r"\b\d\d?(?::\d\d)? ?[ap]m\b")
+_SEVERAL = re.compile(r"\b(and|then)\b|[,;&+]")
+_NOT_ONLY_THOSE_DAYS = re.compile(r"\b(except|other|from|through|until|start\w*|but)\b|\. ")
 _TIMES_OF_DAY = (
     (r"q?hs|bedtime", "at bedtime"),
     (r"qam|morning", "each morning"),
@@ -51,9 +61,16 @@ _MEALS = re.compile(r"\b(with|before) (each|every) meal\b|^(with|before) meals$"
 _AS_NEEDED = re.compile(r"\b(prn|(as|if|when) (needed|necessary|required)|if you need)\b")
 _ONE_TIME = re.compile(r"\b(1 times?|x ?1|now|stat|single dose)\b")
 _DURATION = re.compile(
-    rf"\b(?:for|x) ?(?:no more than |up to |the next |the first |another )?{_RANGE} (?:more )?{_UNIT}"
+    r"\b(?:(?:for|x) ?(?:(?:no )?more than |up to |the next |the first |another |a total of )?"
+    r"|(?=\d+[- ]\w+ course))"
+    rf"{_RANGE}[- ]?(?:more )?{_UNIT}"
 )
-_DEADLINE = re.compile(rf"\b(?:in|within|after) (?:about |the next )?{_RANGE}(?: business)? {_UNIT}")
+# "Do not drive for 2 days" is no course. "Do not take it for more than 5 days" is.
+_OTHER_SPELL = re.compile(r"\b(?:do not|don't|never|avoid)\b(?![^.;]*\bfor more than)[^.;]*")
+_DEADLINE = re.compile(
+    r"\b(?:(?:in|within|after) (?:about |the next )?|(?=\d+ \w+ (?:after|from) (?:discharge|now|today|you)))"
+    rf"{_RANGE}(?: business)? {_UNIT}"
+)
 _LIMIT = re.compile(r"\b(?:never|do not|don't|no more than|not more than|max(?:imum)?|not to exceed)\b[^.;]*")
 
 
@@ -101,9 +118,10 @@ def times_named(text: str) -> frozenset[str]:
 
 
 def duration_days(text: str) -> float | None:
-    """The length of a course: "for 5 days"."""
-    match = _DURATION.search(_normal(text))
-    return float(match["high"] or match["low"]) * _DAYS_IN[match["unit"]] if match else None
+    """The length of a course: "for 5 days". Under a day, as in "sit up for 30 minutes", is no course."""
+    text = re.sub(r"\bfor a (?=day|week|month|year)", "for 1 ", _OTHER_SPELL.sub("", _normal(text)))
+    spells = (float(m["high"] or m["low"]) * _DAYS_IN[m["unit"]] for m in _DURATION.finditer(text))
+    return next((days for days in spells if days >= 1), None)
 
 
 def deadline_hours(text: str) -> float | None:
@@ -120,6 +138,20 @@ def _normal(text: str) -> str:
 
 
 def _per_day(text: str) -> Span | None:
+    """Averaged over a week: once a day on Monday and Friday is 2/7."""
+    rate, weekdays = _rate(text), len(set(_WEEKDAY.findall(text)))
+    if rate and rate.low >= 1 and weekdays > 1 and not _NOT_ONLY_THOSE_DAYS.search(text):
+        return Span(rate.low * weekdays / 7, rate.high * weekdays / 7)
+    return rate
+
+
+def _times_of_day(text: str) -> int:
+    times = len({match.lastindex for match in _TIME_OF_DAY.finditer(text)})
+    times = max(times, len(set(_CLOCK.findall(text))))
+    return times if _SEVERAL.search(text) else min(times, 1)
+
+
+def _rate(text: str) -> Span | None:
     times, every = _TIMES_PER.search(text), _EVERY.search(text)
     weekdays = len(set(_WEEKDAY.findall(text)))
     if every and (not times or every.start() < times.start()) and float(every["low"]) > 0:
@@ -130,7 +162,7 @@ def _per_day(text: str) -> Span | None:
         return Span(float(times["low"]) / days, float(times["high"] or times["low"]) / days)
     rate = next((per_day for pattern, per_day in _NAMED if pattern.search(text)), None)
     rate = rate or (0 if _DAILY.search(text) else weekdays / 7) or (3 if _MEALS.search(text) else 0)
-    rate = rate or len(set(_TIME_OF_DAY.findall(text))) or (1 if _DAILY.search(text) else 0)
+    rate = rate or _times_of_day(text) or (1 if _DAILY.search(text) else 0)
     return Span(rate, rate) if rate else None
 
 
