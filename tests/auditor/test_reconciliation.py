@@ -1,0 +1,116 @@
+"""The plan against the medicine list. tests/rules/shorthand.py explains the lines."""
+
+import pytest
+
+from tests.rules.shorthand import audit, blocking
+
+METOPROLOL = "takes metoprolol tartrate 25 mg twice daily | omit metoprolol tartrate"
+TWO_STEPS = "rx prednisone 40 mg daily for 3 days | rx prednisone 20 mg daily for 3 days"
+
+
+@pytest.mark.parametrize(
+    ("plan", "rule"),
+    [
+        ("", "medicine-dropped"),
+        ("say Your metoprolol slows your heart.", "medicine-dropped"),
+        ("continue metoprolol 25 mg BID | continue atenolol 25 mg daily", "medicine-invented"),
+        ("continue metoprolol 25 mg BID | continue Lopressor 25 mg BID", "medicine-decided-twice"),
+        ("continue metoprolol 25 mg BID | hold Lopressor", "medicine-decided-twice"),
+        ("continue metoprolol 250 mg BID", "dose-as-ordered"),
+        ("continue metoprolol 25 mcg BID", "dose-as-ordered"),
+        ("continue metoprolol 25 mg daily", "dose-as-ordered"),
+        ("continue metoprolol 25 mg BID as needed", "dose-as-ordered"),
+        ("continue metoprolol succinate 25 mg BID", "dose-as-ordered"),
+        ("continue metoprolol 25 mg BID: Take metoprolol 50 mg twice a day.", "text-matches-fields"),
+        ("continue metoprolol 25 mg BID: Take metoprolol 25 mg once a day.", "text-matches-fields"),
+        ("continue metoprolol 25 mg BID: Take metoprolol daily.", "text-matches-fields"),
+        ("continue metoprolol 25 mg BID: Take 50 mg twice a day.", "text-matches-fields"),
+        ("continue metoprolol 25 mg BID: Stop taking metoprolol.", "text-matches-fields"),
+        ("continue metoprolol 25 mg BID: Stop metformin.", "text-matches-fields"),
+        ("continue metoprolol 25 mg BID | say Stop taking your metoprolol.", "text-matches-fields"),
+        ("continue metoprolol 25 mg BID | say You can take Advil for aches.", "drug-only-in-text"),
+        ("continue metoprolol 25 mg BID. Also start aspirin 81 mg daily.", "drug-only-in-text"),
+    ],
+)
+def test_a_plan_that_misstates_the_list_is_rejected_and_is_the_planners_to_mend(plan, rule):
+    failures = audit(f"{METOPROLOL} | {plan}").blocking("fail")
+    assert {(finding.rule, finding.fix_by) for finding in failures} == {(rule, "planner")}
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        "continue Lopressor 25 mg q12h",
+        "continue METOPROLOL 0.025 g b.i.d.",
+        "continue metoprolol 25 mg BID: Take metoprolol 25 mg in the morning and at bedtime.",
+        "continue metoprolol 25 mg BID: Take metoprolol 25 mg twice a day. That is 50 mg a day.",
+        "continue metoprolol 25 mg BID: Take metoprolol 25 mg twice a day, not 50 mg.",
+        "continue metoprolol 25 mg BID: Take metoprolol 25 mg every morning and 25 mg every evening.",
+        "continue metoprolol 25 mg BID: Take metoprolol 25 mg at 8 am and 8 pm every day.",
+        "continue metoprolol 25 mg BID: Keep taking metoprolol and check your pulse daily.",
+        "continue metoprolol 25 mg BID. Do not stop metoprolol on your own.",
+        "continue metoprolol 25 mg BID | say Stop metoprolol if your pulse is under 50.",
+        "continue metoprolol 25 mg BID | say Do not take extra metoprolol.",
+        "continue metoprolol 25 mg BID | say Avoid ibuprofen and naproxen.",
+        "continue metoprolol 25 mg BID | say Ask us before you take aspirin.",
+        "continue metoprolol 25 mg BID | say Eat foods with potassium and iron.",
+    ],
+)
+def test_other_words_for_the_same_thing_pass(plan):
+    assert blocking(f"{METOPROLOL} | {plan}") == set()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        TWO_STEPS,
+        f"{TWO_STEPS} | start prednisone 40 mg daily for 3 days. Then take 20 mg daily for 3 days.",
+        "rx furosemide 40 mg every morning | rx furosemide 20 mg every evening",
+        "rx acetaminophen 500 mg twice daily | rx acetaminophen 500 mg every 6 hours as needed",
+        "takes timolol eye drops 1 drop daily | takes metoprolol 25 mg daily",
+    ],
+)
+def test_the_steps_or_parts_of_one_regimen_are_no_duplicate(line):
+    assert blocking(line) == set()
+
+
+def test_a_step_of_a_course_cannot_be_left_out():
+    assert blocking(f"{TWO_STEPS} | start prednisone 40 mg daily for 3 days") == {"dose-as-ordered"}
+
+
+def test_a_course_cannot_be_lengthened():
+    line = "rx cephalexin 500 mg QID for 5 days | start cephalexin 500 mg QID for 10 days"
+    assert blocking(line) == {"dose-as-ordered"}
+
+
+@pytest.mark.parametrize(("length", "rules"), [("a week", set()), ("17 days", {"text-matches-fields"})])
+def test_the_words_must_give_the_typed_length_of_a_course(length, rules):
+    order = "cephalexin 500 mg QID for 7 days"
+    assert blocking(f"rx {order} | start {order}: Take cephalexin 500 mg QID for {length}.") == rules
+
+
+def test_the_home_dose_does_not_stand_against_a_new_prescription():
+    line = "home furosemide 20 mg daily | rx furosemide 40 mg daily"
+    assert blocking(f"{line} | continue furosemide 20 mg daily") == {"dose-as-ordered"}
+    assert blocking(f"{line} | change furosemide 40 mg daily: Raise furosemide from 20 mg to 40 mg.") == set()
+
+
+def test_a_stopped_drug_that_other_words_bring_back_is_caught():
+    line = "stopped amlodipine 5 mg daily | say Keep taking amlodipine."
+    assert blocking(line) == {"drug-only-in-text"}
+
+
+def test_a_drug_named_only_in_text_is_checked_for_hazards_too():
+    assert "allergy" in blocking("allergy ibuprofen | say Take Motrin for pain.")
+
+
+def test_an_unknown_drug_gives_one_finding():
+    assert [f.rule for f in audit("rx Zorbitrex 5 mg daily").blocking("fail", "unknown")] == ["drugs-known"]
+
+
+@pytest.mark.parametrize(("source", "mender"), [("rx", "prescriber"), ("home", "planner")])
+def test_a_hazard_in_an_order_goes_to_the_prescriber(source, mender):
+    (finding,) = audit(f"{source} metformin 500 mg daily | creatinine 2.5").blocking("fail")
+    assert (finding.rule, finding.fix_by) == ("metformin-egfr", mender)
+    assert "creatinine 2.5" in finding.message
+    assert "Observation/r4" in finding.evidence

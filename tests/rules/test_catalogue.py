@@ -1,0 +1,112 @@
+import re
+import tomllib
+from importlib.resources import files
+
+import pytest
+
+from homeward import InputError, load_profile
+from homeward.guidelines.case import Case
+from homeward.guidelines.recall import recall
+from homeward.guidelines.regimen import as_charted
+from tests.charts import DEFAULT
+from tests.rules.shorthand import audit, build, outcomes
+
+NEW_RULE = '[rules.ours]\nsays = "Ask pharmacy."\nsource = "Pharmacy committee"\nseverity = "block"\n'
+
+
+@pytest.fixture
+def site(tmp_path):
+    def load(text):
+        path = tmp_path / "site.toml"
+        path.write_text(text)
+        return load_profile(path)
+
+    return load
+
+
+def recalled(line):
+    snapshot, _, _ = build(line)
+    return {
+        guidance.rule.id for guidance in recall(Case(snapshot, as_charted(snapshot)), DEFAULT.active_rules)
+    }
+
+
+def test_no_rule_is_hidden_by_another_of_the_same_id():
+    written = [
+        tomllib.loads(f.read_text("utf-8")) for f in (files("homeward.guidelines") / "rules").iterdir()
+    ]
+    assert sum(map(len, written)) == len(DEFAULT.rules)
+
+
+def test_the_beers_criteria_only_advise_and_leave_hospice_alone():
+    beers = [rule for rule in DEFAULT.rules.values() if rule.id.startswith("beers-")]
+    assert {(rule.severity, rule.in_hospice) for rule in beers} == {("advise", False)}
+
+
+def test_hospice_lifts_the_cautions_on_comfort_drugs_but_not_an_allergy():
+    comfort = "age 85 | rx morphine 15 mg every 4 hours | rx lorazepam 1 mg daily | allergy morphine: hives"
+    cautions = {"opioid-sedative", "naloxone", "older-new-sedative", "transition-visit"}
+    assert cautions <= {finding.rule for finding in audit(comfort).findings}
+    in_hospice = {finding.rule for finding in audit(f"{comfort} | to hospice").findings}
+    assert cautions.isdisjoint(in_hospice)
+    assert "allergy" in in_hospice
+
+
+def test_a_site_adds_a_rule(site):
+    profile = site(
+        f'{NEW_RULE}check = "drug"\ndrugs = "colchicine"\nfails_if = "egfr < 30 or takes macrolide"'
+    )
+    assert audit("rx colchicine 0.6 mg daily | egfr 29", profile).verdict == "rejected"
+    assert outcomes("rx colchicine 0.6 mg daily | egfr 30", "ours", profile) == {"pass"}
+    assert outcomes("rx colchicine 0.6 mg daily", "ours", profile) == {"unknown"}
+
+
+def test_a_site_changes_a_threshold_and_a_severity(site):
+    profile = site('[rules.heart-failure-visit]\nwithin_days = 3\nseverity = "block"')
+    line = "admitted I50.23 Heart failure | visit 5"
+    assert (audit(line).verdict, audit(line, profile).verdict) == ("pass", "rejected")
+    assert profile.rule_set != DEFAULT.rule_set
+
+
+def test_a_site_switches_a_rule_off(site):
+    profile = site("[rules.metformin-egfr]\nenabled = false")
+    assert outcomes("takes metformin | egfr 20", "metformin-egfr", profile) == set()
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "cause"),
+    [
+        ("[rules.metformin-egfr\n", "line 1", "not valid TOML"),
+        ("[rules.metformin-gfr]\nenabled = false", "rules.metformin-gfr", "no built-in rule"),
+        ("[rules.metformin-egfr]\nenable = false", "rules.metformin-egfr.enable", "not permitted"),
+        ('[rules.metformin-egfr]\nseverity = "stop"', "rules.metformin-egfr.severity", "'block' or 'advise'"),
+        ('[rules.metformin-egfr]\ndrugs = ["metfornin"]', "rules.metformin-egfr.drugs[0]", "metfornin"),
+        ('[rules.metformin-egfr]\nfails_if = "gfr < 30"', "rules.metformin-egfr.fails_if[0]", "'gfr'"),
+        ('[rules.metformin-egfr]\nwhen = "egfr is low"', "rules.metformin-egfr.when[0]", "not a condition"),
+        ('[rules.metformin-egfr]\nwhen = "has gout"', "rules.metformin-egfr.when[0]", "no known condition"),
+        ("[rules.teach-back]\nwords = '(own'", "rules.teach-back.words[0]", "not a regular expression"),
+        ('[rules.teach-back]\nwhere = "teaching"', "rules.teach-back.where[0]", "'education'"),
+        ("[rules.acs-visit]\nwithin_days = 0", "rules.acs-visit.within_days", "greater than 0"),
+        ('[rules.acs-visit]\nwhen = "dose > 5"', "rules.acs-visit", "only a 'drug' rule"),
+        (f'{NEW_RULE}check = "visit"', "rules.ours", "needs `within_days`"),
+        (f'{NEW_RULE}check = "drug"', "rules.ours", "needs `drugs` or `fails_if`"),
+        (f'{NEW_RULE}check = "test"\ntests = "ptt"', "rules.ours.tests[0]", "no known test"),
+    ],
+)
+def test_a_faulty_rule_is_refused_with_its_place_and_cause(site, text, place, cause):
+    with pytest.raises(InputError, match=re.escape(place)) as refusal:
+        site(text)
+    assert "site.toml" in str(refusal.value)
+    assert cause in str(refusal.value)
+
+
+def test_recall_gives_the_duties_and_hazards_of_this_stay_only():
+    rules = recalled("takes warfarin 5 mg daily | takes metformin 500 mg daily | egfr 25")
+    assert {"warfarin-inr", "bleeding-advice", "metformin-egfr"} <= rules
+    assert rules.isdisjoint({"heart-failure-visit", "two-oral-anticoagulants"})
+
+
+def test_recall_leaves_out_rules_for_adults_for_a_child():
+    rules = recalled("age 12 | takes warfarin 5 mg daily")
+    assert "warfarin-inr" in rules
+    assert "warfarin-goal" not in rules
