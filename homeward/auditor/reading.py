@@ -213,24 +213,8 @@ def same_drug(named: Drug, other: Drug) -> bool:
 
 
 def _tied(reading: Reading, instruction: Instruction) -> Instruction:
-    """Finds the chart's medicine for an instruction: by ingredients, then route, then one not yet decided."""
-    medicines = reading.snapshot.medications
-    name, drug = plain(instruction.name), instruction.drug
-    candidates = [m for m in medicines if drug.parts and tuple(m.ingredients) == drug.ingredients]
-    candidates += reading.listed_as.get(name, [])
-    if not drug.parts:
-        candidates += [
-            m
-            for m in medicines
-            if not m.ingredients and name and plain(m.name).split()[:1] == name.split()[:1]
-        ]
-    if all(medicine.hospital_only for medicine in candidates) and len(drug.parts) == 1:
-        narrower = [
-            m
-            for m in reading.snapshot.take_home
-            if len(m.ingredients) == 1 and same_drug(drug, Drug(tuple(m.ingredients)))
-        ]
-        candidates += narrower if len(narrower) == 1 else []
+    """Finds the chart's medicine for an instruction: by name, route, dose, then one not yet decided."""
+    drug, candidates = instruction.drug, _candidates(reading, instruction)
     if not candidates:
         return instruction
     decided = [other.medicine for _, other in reading.decided]
@@ -240,8 +224,27 @@ def _tied(reading: Reading, instruction: Instruction) -> Instruction:
             not same_route(drug.route, m.route),
             m.hospital_only,
             drug.route not in (None, m.route),
+            len(candidates) > 1 and not any(map(_on(m, instruction).follows, m.listings)),
             any(m is other for other in decided),
         ),
     )
+    return _on(medicine, instruction)
+
+
+def _candidates(reading: Reading, instruction: Instruction) -> list[Medicine]:
+    medicines, name, drug = reading.snapshot.medications, plain(instruction.name), instruction.drug
+    found = [m for m in medicines if drug.parts and tuple(m.ingredients) == drug.ingredients]
+    found += reading.listed_as.get(name, [])
+    if name and not drug.parts:
+        found += [m for m in medicines if not m.ingredients and plain(m.name).split()[:1] == name.split()[:1]]
+    if all(medicine.hospital_only for medicine in found) and len(drug.parts) == 1:
+        single = [m for m in reading.snapshot.take_home if len(m.ingredients) == 1]
+        narrower = [m for m in single if same_drug(drug, Drug(tuple(m.ingredients)))]
+        found += narrower if len(narrower) == 1 else []
+    return list({id(medicine): medicine for medicine in found}.values())
+
+
+def _on(medicine: Medicine, instruction: Instruction) -> Instruction:
+    drug = instruction.drug
     parts = drug.parts if drug.ingredients == tuple(medicine.ingredients) else tuple(medicine.ingredients)
     return replace(instruction, medicine=medicine, drug=replace(drug, parts=parts or drug.parts))

@@ -104,6 +104,12 @@ def test_a_drug_named_only_in_text_is_checked_for_hazards_too():
     assert "allergy" in blocking("allergy ibuprofen | say Take Motrin for pain.")
 
 
+def test_of_two_medicines_with_one_name_the_dose_tells_which_is_meant():
+    line = "rx ciprofloxacin eye drops 1 drop QID | rx ciprofloxacin tablet 500 mg BID for 5 days"
+    plan = "omit ciprofloxacin eye drops | omit ciprofloxacin tablet | start ciprofloxacin 1 drop QID"
+    assert blocking(f"{line} | start ciprofloxacin 500 mg BID | {plan}") == set()
+
+
 def test_an_unknown_drug_gives_one_finding():
     assert [f.rule for f in audit("rx Zorbitrex 5 mg daily").blocking("fail", "unknown")] == ["drugs-known"]
 
