@@ -12,19 +12,24 @@ _WITHHELD = {"masked", "redacted"}
 
 
 def allergies(stay: Stay) -> tuple[AllergyState, list[Allergy]]:
+    gaps_before = len(stay.gaps)
     entries = stay.read("AllergyIntolerance", partial(_entry, stay))
     found = sorted((entry for entry in entries if isinstance(entry, Allergy)), key=lambda entry: entry.name)
     if "withheld" in entries:
         return "withheld", found
     if found:
         return "known", found
-    return ("none_known" if "none_known" in entries else "not_recorded"), []
+    # An entry that could not be read, or could not be given to a patient, may be an allergy.
+    unread = len(stay.gaps) > gaps_before or any(r.startswith("Allergy") for r in stay.chart.unplaced)
+    return ("none_known" if "none_known" in entries and not unread else "not_recorded"), []
 
 
 def _entry(stay: Stay, record: Json) -> Allergy | AllergyState | None:
     if is_retracted(record) or codes_or_words(record.get("clinicalStatus")) & {"inactive", "resolved"}:
         return None
-    if stay.is_later(stay.moment(record.get("recordedDate"), record.get("onsetDateTime"))):
+    if stay.is_later(
+        stay.moment(record.get("recordedDate"), record.get("onsetDateTime")) or stay.began(record)
+    ):
         return None
     if _is_withheld(record):
         return "withheld"

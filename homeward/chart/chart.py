@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from homeward.chart.references import Json, key_in, keys_of
+from homeward.chart.references import Json, key_in, keys_of, urls_of
 from homeward.chart.source import Source
 
-# What belongs to a patient. Medications are shared between patients and come in by reference.
+# What belongs to a patient. Medications and Specimens come in by reference.
 CLINICAL_TYPES = frozenset(
     {
         "AllergyIntolerance",
@@ -37,8 +37,11 @@ class Chart:
         for entry in self.entries:
             resource = entry["resource"]
             self._by_type[resource["resourceType"]].append(resource)
-            for key in keys_of(resource, entry.get("fullUrl")):
+            for key in keys_of(resource, *urls_of(entry)):
                 self._by_key.setdefault(key, resource)
+        # Servers send records in any order, and the snapshot must not depend on it.
+        for kind in self._by_type.keys() - {"Encounter"}:
+            self._by_type[kind].sort(key=lambda resource: resource["id"])
 
     def all(self, kind: str) -> list[Json]:
         return self._by_type.get(kind, [])
@@ -66,11 +69,11 @@ class Chart:
 
 
 def is_stay(encounter: Json, source: Source) -> bool:
-    if encounter.get("status") == "entered-in-error":
+    if str(encounter.get("status")).strip().lower() == "entered-in-error":
         return False
     if source.stay_identifier_system:
         prefix = f"Encounter?{source.stay_identifier_system}|"
-        return bool(encounter) and any(key.startswith(prefix) for key in keys_of(encounter, None))
+        return bool(encounter) and any(key.startswith(prefix) for key in keys_of(encounter))
     return class_of(encounter) in {code.upper() for code in source.stay_classes}
 
 

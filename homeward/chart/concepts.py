@@ -74,4 +74,13 @@ def status_of(resource: Json, *allowed: str) -> str:
 
 
 def is_retracted(resource: Json) -> bool:
-    return bool(codes_or_words(resource.get("verificationStatus")) & {"entered-in-error", "refuted"})
+    said = codes_or_words(resource.get("verificationStatus"))
+    return bool(said & {"entered-in-error", "entered in error", "refuted"})
+
+
+def is_set(resource: Json, flag: str) -> bool:
+    """The string "false" is truthy, and would turn an order into its opposite."""
+    value = resource.get(flag)
+    if value is not None and not isinstance(value, bool):
+        raise UnreadableError(f"its {flag} is neither true nor false")
+    return bool(value)

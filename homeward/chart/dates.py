@@ -5,8 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
 
-_PARTIAL = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
+_PARTIAL = re.compile(r"\d{4}(?:-(\d\d)(?:-(\d\d))?)?")
 _TICK = timedelta(microseconds=1)
+# Systems write 0001-01-01 for "not filled in" and 9999-12-31 for "never".
+PLACEHOLDERS = ("0001-01-01", "9999-12-31")
+# Date arithmetic overflows near the ends of the calendar.
+_YEARS = range(1800, 9000)
 
 
 @dataclass(frozen=True)
@@ -20,16 +24,20 @@ class Moment:
 @lru_cache(maxsize=8192)
 def read_moment(text: str, zone: tzinfo) -> Moment:
     """A date without a zone is taken to be in `zone`. Raises ValueError if it is no date."""
-    partial = _PARTIAL.fullmatch(text.strip())
-    if partial is None:
-        instant = datetime.fromisoformat(re.sub(r"(?<=:\d\d):60", ":59", text.strip().upper()))
-        instant = instant if instant.tzinfo else instant.replace(tzinfo=zone)
-        return Moment(instant, instant)
-    year, month, day = (int(part) if part else None for part in partial.groups())
-    assert year is not None
+    text = text.strip().upper()
+    year = int(text[:4])
+    if year not in _YEARS:
+        raise ValueError("not the year of any record")
+    if partial := _PARTIAL.fullmatch(text):
+        return _whole(year, int(partial[1] or 0), int(partial[2] or 0), zone)
+    # One source writes a moment with and without its milliseconds, which must not put one after the other.
+    instant = datetime.fromisoformat(re.sub(r"(?<=:\d\d):60", ":59", text)).replace(microsecond=0)
+    instant = instant if instant.tzinfo else instant.replace(tzinfo=zone)
+    return Moment(instant, instant)
+
+
+def _whole(year: int, month: int, day: int, zone: tzinfo) -> Moment:
     first = datetime(year, month or 1, day or 1, tzinfo=zone)
-    if year == datetime.max.year:  # noqa: DTZ901 - some systems write 9999-12-31 for "never"
-        return Moment(first, first)
     if day:
         following = first + timedelta(days=1)
     elif month:

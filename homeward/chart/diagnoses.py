@@ -1,11 +1,13 @@
 """Diagnoses and procedures, as they stood at the time of the stay."""
 
+from datetime import datetime
 from functools import partial
 
 from homeward.chart.concepts import (
     UnreadableError,
     codes,
     codes_or_words,
+    codings,
     is_retracted,
     name_of,
     names,
@@ -27,7 +29,7 @@ def diagnoses(stay: Stay) -> list[Diagnosis]:
     roles = stay.read_one(stay.encounter, partial(_roles, stay)) or {}
     found = stay.read("Condition", partial(_condition, stay, roles))
     found += stay.read_one(stay.encounter, partial(_reasons, stay)) or []
-    found += stay.read("Observation", partial(_pregnancy, stay))
+    found += _pregnancy(stay)
     merged: dict[str, Diagnosis] = {}
     for diagnosis in sorted(found, key=lambda d: (not d.principal, not d.this_stay, d.past, d.name)):
         known = {condition for kept in merged.values() for condition in kept.conditions}
@@ -127,25 +129,31 @@ def _conditions(stay: Stay, concept: Json) -> list[str]:
     return conditions_of(standard_codes(concept, stay.source.code_systems), "; ".join(names(concept)))
 
 
-def _pregnancy(stay: Stay, observation: Json) -> Diagnosis | None:
-    """US Core records pregnancy as an Observation."""
+def _pregnancy(stay: Stay) -> list[Diagnosis]:
+    """US Core records pregnancy as an Observation. The latest one stands."""
+    statuses = stay.read("Observation", partial(_pregnancy_status, stay))
+    _, pregnant, reference = max(statuses, default=(stay.as_of, False, ""))
+    diagnosis = Diagnosis(reference=reference, name="Pregnant", conditions=["pregnancy"], this_stay=False)
+    return [diagnosis] if pregnant else []
+
+
+def _pregnancy_status(stay: Stay, observation: Json) -> tuple[datetime, bool, str] | None:
     if "valueCodeableConcept" not in observation or not codes(observation.get("code")) & _PREGNANCY_STATUS:
         return None
-    when = stay.moment(observation.get("effectiveDateTime"))
+    when = stay.moment(observation.get("effectiveDateTime")) or stay.began(observation)
     if (
         _is_past_term(stay, when)
         or stay.is_later(when)
         or observation.get("status") in ("entered-in-error", "cancelled")
     ):
         return None
-    if "pregnancy" not in _conditions(stay, observation["valueCodeableConcept"]):
-        return None
-    reference = reference_to(observation)
-    return Diagnosis(reference=reference, name="Pregnant", conditions=["pregnancy"], this_stay=False)
+    pregnant = "pregnancy" in _conditions(stay, observation["valueCodeableConcept"])
+    return when.earliest if when else stay.start or stay.as_of, pregnant, reference_to(observation)
 
 
 def _procedure(stay: Stay, procedure: Json) -> Procedure | None:
-    if encounter_key(procedure) and not stay.is_linked(procedure):
+    systems = {coding.get("system") for coding in codings(procedure.get("code"))}
+    if stay.is_elsewhere(procedure) or systems.intersection(stay.source.leave_out_procedure_systems):
         return None
     when = stay.moment(
         procedure.get("performedDateTime"), (procedure.get("performedPeriod") or {}).get("start")

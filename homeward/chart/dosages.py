@@ -1,9 +1,10 @@
 """A FHIR Dosage as a dose, a route, a frequency and a length of course."""
 
+import math
 import re
 from dataclasses import dataclass
 
-from homeward.chart.concepts import codes, codings, name_of, names, text_of
+from homeward.chart.concepts import UnreadableError, codes, codings, is_set, name_of, names, text_of
 from homeward.chart.references import Json
 from homeward.chart.stay import Stay
 from homeward.terminology.doses import dose_in
@@ -12,11 +13,13 @@ from homeward.terminology.schedules import duration_days, read_schedule, schedul
 from schemas.snapshot import Route
 
 _PERIODS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "wk": "week", "mo": "month", "a": "year"}
-_DAYS_IN = {"h": 1 / 24, "d": 1, "w": 7, "m": 30, "a": 365, "y": 365}
+_DAYS_IN = {"s": 1 / 86400, "mi": 1 / 1440, "h": 1 / 24, "d": 1, "w": 7, "mo": 30, "a": 365, "y": 365}
 _WEEKDAYS = {
     day[:3].lower(): day
     for day in ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 }
+# Anywhere but at the end, "once" is as likely to mean "when": "resume once eating".
+_ONE_DOSE = re.compile(r"\b(once|one time|x ?1|single dose)\W*$", re.IGNORECASE)
 _WHEN = {"hs": "at bedtime", "morn": "in the morning", "eve": "in the evening", "night": "at night"}
 
 
@@ -28,11 +31,11 @@ class Dosage:
     duration_days: float | None
     directions: str | None
     strength: str | None
-    ends: str | None
 
 
 def steps_of(dosages: list[Json]) -> list[Json]:
     """The words "10 mg for 7 days, then 5 mg" are two dosages, even where the order has room for one."""
+    dosages = sorted(dosages, key=lambda dosage: dosage.get("sequence", 0))
     steps = re.split(r"\b(?:then|followed by)\b", dosages[0].get("text") or "", flags=re.IGNORECASE)
     if len(dosages) > 1 or len(steps) < 2 or not all(map(dose_in, steps)):
         return dosages
@@ -51,16 +54,17 @@ def read_dosage(stay: Stay, dosage: Json, dispensed: Json) -> Dosage:
         duration_days=days_in(repeat.get("boundsDuration")) or duration_days(directions or ""),
         directions=directions,
         strength=None if directions else text,
-        ends=(repeat.get("boundsPeriod") or {}).get("end"),
     )
 
 
 def days_in(duration: Json | None) -> float | None:
     if not duration or duration.get("value") is None:
         return None
-    return (
-        float(duration["value"]) * _DAYS_IN[(duration.get("code") or duration.get("unit") or "d")[0].lower()]
-    )
+    unit = (duration.get("code") or duration.get("unit") or "d").lower()
+    days = float(duration["value"]) * (_DAYS_IN.get(unit[:2]) or _DAYS_IN[unit[0]])
+    if not 0 <= days < math.inf:
+        raise UnreadableError("its duration is not a length of time")
+    return days
 
 
 def _dose(dosage: Json) -> str | None:
@@ -100,7 +104,9 @@ def _frequency(dosage: Json, directions: str | None) -> str | None:
         # The words say the same as the numbers, and may say when: "at bedtime".
         in_words = schedule_in_words(directions)
         frequency = in_words if in_words != directions else frequency or directions
-    as_needed = dosage.get("asNeededBoolean") or "asNeededCodeableConcept" in dosage or written.as_needed
+    if not frequency and written.one_time and _ONE_DOSE.search(directions or ""):
+        frequency = "once"
+    as_needed = is_set(dosage, "asNeededBoolean") or "asNeededCodeableConcept" in dosage or written.as_needed
     if as_needed and not read_schedule(frequency or "").as_needed:
         return f"{frequency or ''} as needed".strip()
     return frequency

@@ -1,11 +1,11 @@
 """Which orders, statements and fills stood at the time of the stay, and what each one says."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from homeward.chart.chart import class_of, is_stay
-from homeward.chart.concepts import codes_or_words, name_of, status_of, text_of
+from homeward.chart.concepts import codes_or_words, is_set, name_of, status_of, text_of
 from homeward.chart.dates import Moment
 from homeward.chart.dosages import as_needed_for, days_in, read_dosage, steps_of
 from homeward.chart.products import product_of
@@ -21,6 +21,9 @@ USUAL_SUPPLY_DAYS = 90
 
 _ORDER_STATUSES = ("active", "on-hold", "cancelled", "completed", "stopped", "draft")
 _STATEMENT_STATUSES = ("active", "completed", "intended", "stopped", "on-hold", "not-taken")
+_FILLED = ("preparation", "in-progress", "completed", "unknown")
+_NOT_FILLED = ("cancelled", "on-hold", "stopped", "declined")
+_FOR_HOME = {"community", "outpatient", "discharge"}
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,8 @@ class Entry:
 
 
 def entries(stay: Stay) -> list[Entry]:
-    dispensed = dict(stay.read("MedicationDispense", partial(_dispensed_as, stay)))
+    fills = stay.read("MedicationDispense", partial(_dispensed_as, stay))
+    dispensed = {order: dosage for _, order, dosage in sorted(fills, key=lambda fill: fill[0])}
     found = [
         *stay.read("MedicationRequest", partial(_order, stay, dispensed)),
         *stay.read("MedicationStatement", partial(_statement, stay)),
@@ -46,18 +50,18 @@ def source_of(stay: Stay, order: Json) -> ListingSource | None:
     categories = codes_or_words(*order["category"]) if order.get("category") else set()
     written = stay.moment(order.get("authoredOn"))
     reported = (
-        order.get("reportedBoolean") or "reportedReference" in order or "patientspecified" in categories
+        is_set(order, "reportedBoolean") or "reportedReference" in order or "patientspecified" in categories
     )
-    ours = stay.holds(order, written) or not (written or encounter_key(order))
-    if "discharge" in categories and ours:
+    ours = stay.holds(order, written) or not (written or stay.is_elsewhere(order))
+    if "discharge" in categories and (ours or (stay.is_later(written) and not stay.is_elsewhere(order))):
         return "discharge" if not written or written.earliest <= stay.as_of + LATE_PRESCRIPTION else None
-    if stay.is_later(written or stay.began(order)):
+    if stay.is_later(written or stay.began(order) or stay.moment(period_of(order).get("start"))):
         return None
     if "inpatient" in categories:
         return "inpatient" if ours else None
     if reported or order.get("intent") == "plan":
         return "home"
-    if categories & {"community", "outpatient", "discharge"}:
+    if categories & _FOR_HOME:
         return "discharge" if ours and (written or stay.is_linked(order)) else "home"
     if ours:
         return stay.source.uncategorised_orders
@@ -66,11 +70,15 @@ def source_of(stay: Stay, order: Json) -> ListingSource | None:
 
 def period_of(order: Json) -> Json:
     """When an order runs: the bounds of its dosages, or failing those its validity."""
+    return {**((order.get("dispenseRequest") or {}).get("validityPeriod") or {}), **bounds_of(order)}
+
+
+def bounds_of(order: Json) -> Json:
     bounds = [
         ((dosage.get("timing") or {}).get("repeat") or {}).get("boundsPeriod") or {}
         for dosage in order.get("dosageInstruction") or []
     ]
-    period = dict((order.get("dispenseRequest") or {}).get("validityPeriod") or {})
+    period = {}
     if bounds and all("start" in bound for bound in bounds):
         period["start"] = min(bound["start"] for bound in bounds)
     if bounds and all("end" in bound for bound in bounds):
@@ -87,11 +95,19 @@ def _order(stay: Stay, dispensed: dict[str, Json], order: Json) -> list[Entry] |
         return None
     written = stay.moment(order.get("authoredOn"))
     found = _entries(stay, order, source, state, written, dispensed.get(order["id"], {}))
-    supply = (order.get("dispenseRequest") or {}).get("expectedSupplyDuration")
-    course = sum(entry.listing.duration_days or 0 for entry in found)
-    if source == "home" and written and course and all(entry.listing.duration_days for entry in found):
-        return None if (stay.as_of - written.latest).days > max(course, days_in(supply) or 0) else found
-    return found
+    return None if source == "home" and _has_run_its_course(stay, order, found) else found
+
+
+def _has_run_its_course(stay: Stay, order: Json, steps: list[Entry]) -> bool:
+    """Old courses are left active. But "for 30 days" with five refills is half a year's treatment."""
+    lengths = [entry.listing.duration_days or 0 for entry in steps]
+    began = stay.moment(period_of(order).get("start"), order.get("authoredOn"))
+    if began is None or not all(lengths):
+        return False
+    request = order.get("dispenseRequest") or {}
+    each_fill = max(sum(lengths), days_in(request.get("expectedSupplyDuration")) or 0)
+    fills: int = 1 + request.get("numberOfRepeatsAllowed", 0)
+    return (stay.as_of - began.latest).days > each_fill * fills
 
 
 def _order_state(stay: Stay, order: Json, source: ListingSource) -> ListingState | None:
@@ -102,8 +118,8 @@ def _order_state(stay: Stay, order: Json, source: ListingSource) -> ListingState
         stay.gap(f"A discharge prescription for {product_of(stay, order).name} is still a draft.", order)
     if status in ("entered-in-error", "cancelled", "draft"):
         return None
-    if order.get("doNotPerform"):
-        return "stopped" if status == "active" else None
+    if is_set(order, "doNotPerform"):
+        return "stopped" if status in ("active", "unknown") and not stay.is_over(end) else None
     if status == "on-hold":
         return None if stay.is_over(end) else "held"
     if source == "discharge":
@@ -112,7 +128,16 @@ def _order_state(stay: Stay, order: Json, source: ListingSource) -> ListingState
     if source == "home":
         if status == "stopped" and stay.holds({}, end):
             return "stopped"
-        return "in_force" if status in ("active", "unknown") and not stay.is_over(end) else None
+        # A course that was completed on a day after discharge stood at discharge.
+        ran_on = status == "completed" and stay.end is not None and "end" in bounds_of(order)
+        stood = status in ("active", "unknown") or ran_on
+        return "in_force" if stood and not stay.is_over(end) else None
+    return _ward_state(stay, status, source, start, end)
+
+
+def _ward_state(
+    stay: Stay, status: str, source: ListingSource, start: Moment | None, end: Moment | None
+) -> ListingState | None:
     if end and stay.is_over(end):
         return "lapsed" if stay.as_of - end.latest <= RECENTLY_LAPSED else None
     if status == "active" or (status == "unknown" and (start or end or source == "order")):
@@ -132,7 +157,7 @@ def _statement(stay: Stay, statement: Json) -> list[Entry] | None:
     state: ListingState = "in_force"
     if status in ("entered-in-error", "not-taken"):
         return None
-    if status == "on-hold":
+    if status == "on-hold" and not stay.is_over(ended):
         state = "held"
     elif status in ("stopped", "completed") and not stay.is_later(ended):
         if status == "completed" or not stay.holds({}, ended):
@@ -141,7 +166,7 @@ def _statement(stay: Stay, statement: Json) -> list[Entry] | None:
     elif stay.is_over(ended):
         return None
     # A list taken at another visit, which does not say that it still holds, is that visit's list.
-    if status == "unknown" and encounter_key(statement) and not stay.is_linked(statement):
+    if status == "unknown" and stay.is_elsewhere(statement):
         return None
     on_ward = "inpatient" in codes_or_words(statement.get("category"))
     if on_ward and not stay.holds(statement, written):
@@ -155,39 +180,42 @@ def _fill(stay: Stay, fill: Json) -> list[Entry] | None:
         stay.chart.follow(order, "MedicationRequest") for order in fill.get("authorizingPrescription") or []
     ):
         return None
-    categories = codes_or_words(fill.get("category"))
-    visit = stay.chart.get(encounter_key(fill)) or {}
-    handed = stay.moment(fill.get("whenHandedOver"), fill.get("whenPrepared"))
-    if fill.get("status") not in ("completed", "in-progress", "unknown") or stay.is_later(handed):
-        return None
-    if "discharge" in categories and stay.holds(fill, handed):
-        return _entries(stay, fill, "discharge", "in_force", handed, {})
-    if (
-        "inpatient" in categories
-        or class_of(visit) == "EMER"
-        or is_stay(visit, stay.source)
-        or stay.is_linked(fill)
-    ):
+    handed = stay.moment(fill.get("whenHandedOver"), fill.get("whenPrepared")) or stay.began(fill)
+    source = _fill_source(stay, fill, handed)
+    if not source or stay.is_later(handed) or status_of(fill, *_FILLED, *_NOT_FILLED) not in _FILLED:
         return None
     supply = days_in(fill.get("daysSupply")) or USUAL_SUPPLY_DAYS
     if handed and ((stay.start or stay.as_of) - handed.latest).days > supply:
         return None
-    return _entries(stay, fill, "home", "in_force", handed, {})
+    return _entries(stay, fill, source, "in_force", handed, {})
 
 
-def _dispensed_as(stay: Stay, fill: Json) -> tuple[str, Json] | None:
-    """An order's id, with the dosage that pharmacy gave it."""
+def _fill_source(stay: Stay, fill: Json, handed: Moment | None) -> ListingSource | None:
+    """None for doses sent to a ward or an emergency department, which say nothing about what is in force."""
+    categories = codes_or_words(fill.get("category"))
+    if categories & _FOR_HOME:
+        ours = stay.holds(fill, handed) if "discharge" in categories else stay.is_linked(fill)
+        return "discharge" if ours else "home"
+    visit = stay.chart.get(encounter_key(fill)) or {}
+    in_hospital = class_of(visit) == "EMER" or is_stay(visit, stay.source) or stay.is_linked(fill)
+    return None if "inpatient" in categories or in_hospital else "home"
+
+
+def _dispensed_as(stay: Stay, fill: Json) -> tuple[datetime, str, Json] | None:
+    """When an order was filled, its id, and the dosage that pharmacy gave it."""
     orders = [
         stay.chart.follow(order, "MedicationRequest") for order in fill.get("authorizingPrescription") or []
     ]
-    if (
-        not (orders and orders[0] and fill.get("dosageInstruction"))
-        or fill.get("status") == "entered-in-error"
-    ):
+    if not (orders and orders[0] and fill.get("dosageInstruction")):
         return None
-    if stay.is_later(stay.moment(fill.get("whenHandedOver"))):
+    handed = stay.moment(fill.get("whenHandedOver"), fill.get("whenPrepared"))
+    if fill.get("status") in ("entered-in-error", "cancelled", "declined") or stay.is_later(handed):
         return None
-    return orders[0]["id"], fill["dosageInstruction"][0]
+    return (
+        handed.earliest if handed else stay.start or stay.as_of,
+        orders[0]["id"],
+        fill["dosageInstruction"][0],
+    )
 
 
 def _entries(

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from functools import partial
 
-from homeward.chart.listings import Entry, entries, period_of, source_of
-from homeward.chart.products import product_of
+from homeward.chart.concepts import is_set
+from homeward.chart.listings import USUAL_SUPPLY_DAYS, Entry, bounds_of, entries, period_of, source_of
+from homeward.chart.products import Product, product_of
 from homeward.chart.references import Json
 from homeward.chart.source import HospitalOnly
 from homeward.chart.stay import Stay
@@ -16,6 +17,8 @@ from schemas.snapshot import Listing, Medicine, Route
 
 _SOURCE_ORDER = ("discharge", "order", "inpatient", "home")
 _PRESCRIPTION_LIFE_DAYS = 366
+_INJECTION = re.compile(r"\b(inj|injection|injectable|injector)\b", re.IGNORECASE)
+_INJECTED = ("intravenous", "intramuscular", "subcutaneous")
 
 _Key = tuple[tuple[str, ...], Route | None, str | None]
 
@@ -23,12 +26,18 @@ _Key = tuple[tuple[str, ...], Route | None, str | None]
 def medicines(stay: Stay) -> tuple[list[Medicine], list[str]]:
     """The medicines, take-home ones first, and the names of supplies such as needles."""
     found = entries(stay)
-    supplies = {entry.listing.name for entry in found if formulary().is_supply(entry.listing.name)}
-    groups = _group(stay, [entry for entry in found if entry.listing.name not in supplies])
+    supplies = {e.listing.name for e in found if _is_supply(e) and e.listing.state == "in_force"}
+    groups = _group(stay, [entry for entry in found if not _is_supply(entry)])
     listed = [_medicine(key, group) for key, group in groups.items() if _needs_listing(stay, key, group)]
     listed.sort(key=lambda medicine: (medicine.hospital_only, medicine.name.lower(), medicine.route or ""))
     _note_doubts(stay, listed)
     return listed, sorted(supplies)
+
+
+def _is_supply(entry: Entry) -> bool:
+    """An insulin syringe is a supply, but "Lantus with pen needles" is a medicine."""
+    name = entry.listing.name
+    return formulary().is_supply(name) and {"insulin", "glucose", "ethanol"}.issuperset(entry.drug.parts)
 
 
 def _group(stay: Stay, found: list[Entry]) -> dict[_Key, list[Entry]]:
@@ -36,7 +45,7 @@ def _group(stay: Stay, found: list[Entry]) -> dict[_Key, list[Entry]]:
     # Entries that state a route go first, so that one without can join them.
     for entry in sorted(found, key=lambda entry: entry.route is None):
         drug = entry.drug.ingredients or (plain(entry.listing.name),)
-        usual = formulary().usual_route(entry.drug.ingredients)
+        usual = _usual_route(entry)
         apart = _set_apart_as(stay, entry, entry.route or usual)
         stated = {route for (other, route, why) in groups if other == drug and why is None}
         route = entry.route or (stated.pop() if len(stated) == 1 and _could_be(entry, *stated) else usual)
@@ -44,8 +53,16 @@ def _group(stay: Stay, found: list[Entry]) -> dict[_Key, list[Entry]]:
     return groups
 
 
+def _usual_route(entry: Entry) -> Route | None:
+    """Furosemide is usually swallowed, but "furosemide injection" never is."""
+    usual = formulary().usual_route(entry.drug.ingredients)
+    return None if _INJECTION.search(entry.listing.product) and usual not in _INJECTED else usual
+
+
 def _could_be(entry: Entry, route: Route | None) -> bool:
     """Home "hydrocortisone" may be the ordered cream or a tablet, so only drugs never swallowed merge."""
+    if _INJECTION.search(entry.listing.product):
+        return route in _INJECTED
     usual = formulary().usual_route(entry.drug.ingredients)
     return usual != "oral" or formulary().is_systemic(entry.drug.ingredients, route)
 
@@ -128,20 +145,59 @@ def _rank(entry: Entry) -> tuple[bool, int, bool, float, str]:
 
 def _note_doubts(stay: Stay, listed: list[Medicine]) -> None:
     for medicine in listed:
+        if _may_go_on_by_vein(medicine, listed):
+            message = f"{medicine.name} was still ordered by vein at discharge"
+            record = stay.chart.get(medicine.listings[0].reference)
+            stay.gap(f"{message}. Whether the course goes on is not recorded.", record, partial=False)
         if not medicine.ingredients and not medicine.hospital_only:
             record = stay.chart.get(medicine.listings[0].reference)
             stay.gap(f"The medicine {medicine.name} is not in the formulary.", record, partial=False)
     undated = stay.read("MedicationRequest", partial(_is_undated_ward_order, stay))
     if undated and all(undated) and not any(medicine.orders for medicine in listed):
         stay.gap("No ward order of the stay has dates, so which were in force is not known.")
+    expired = stay.read("MedicationRequest", partial(_lately_expired, stay))
+    _note_perhaps_in_use(stay, "The prescription expired lately but was not stopped", expired, listed)
     if stay.has_later_encounters():
-        known = {tuple(medicine.ingredients) for medicine in listed}
-        doubtful = dict(stay.read("MedicationRequest", partial(_ended_since, stay)))
-        if names := sorted(name for ingredients, name in doubtful.items() if ingredients not in known):
-            message = (
-                "Prescribed in the year before discharge and ended on an unrecorded date, so perhaps in use"
-            )
-            stay.gap(f"{message}: {'; '.join(names)}.", partial=False)
+        ended = stay.read("MedicationRequest", partial(_ended_since, stay))
+        why = "Prescribed in the year before discharge and ended on an unrecorded date"
+        _note_perhaps_in_use(stay, why, ended, listed)
+
+
+def _note_perhaps_in_use(stay: Stay, why: str, products: list[Product], listed: list[Medicine]) -> None:
+    known = {
+        tuple(medicine.ingredients)
+        for medicine in listed
+        if medicine.ingredients and not medicine.hospital_only
+    }
+    names = {
+        product.drug.ingredients or (product.name,): product.name
+        for product in products
+        if product.drug.ingredients not in known
+        if (product.drug.route or formulary().usual_route(product.drug.ingredients)) != "intravenous"
+    }
+    if names:
+        stay.gap(f"{why}, so perhaps in use: {'; '.join(sorted(names.values()))}.", partial=False)
+
+
+def _may_go_on_by_vein(medicine: Medicine, listed: list[Medicine]) -> bool:
+    """Endocarditis is treated by vein for weeks after discharge. A prescription would settle it."""
+    antimicrobials = formulary().members("antimicrobial")
+    if not (medicine.hospital_only and medicine.route == "intravenous"):
+        return False
+    if any(other.in_force("discharge") and antimicrobials & set(other.ingredients) for other in listed):
+        return False
+    standing = any(not read_schedule(order.frequency or "").one_time for order in medicine.orders)
+    return standing and bool(antimicrobials & set(medicine.ingredients))
+
+
+def _lately_expired(stay: Stay, order: Json) -> Product | None:
+    """Validity limits when a prescription can be filled. The last fill outlasts it."""
+    if order.get("status") != "active" or is_set(order, "doNotPerform") or "end" in bounds_of(order):
+        return None
+    expired = stay.moment(period_of(order).get("end"))
+    if expired is None or not stay.is_over(expired) or source_of(stay, order) != "home":
+        return None
+    return product_of(stay, order) if (stay.as_of - expired.latest).days <= USUAL_SUPPLY_DAYS else None
 
 
 def _is_undated_ward_order(stay: Stay, order: Json) -> bool | None:
@@ -151,12 +207,13 @@ def _is_undated_ward_order(stay: Stay, order: Json) -> bool | None:
     return "end" not in period_of(order) and stay.source.uncategorised_orders == "inpatient"
 
 
-def _ended_since(stay: Stay, order: Json) -> tuple[tuple[str, ...], str] | None:
+def _ended_since(stay: Stay, order: Json) -> Product | None:
     """In an export made after the stay, a prescription that is now stopped may have stood at discharge."""
-    if order.get("status") != "stopped" or "end" in period_of(order) or source_of(stay, order) != "home":
+    if order.get("status") not in ("stopped", "completed") or source_of(stay, order) != "home":
+        return None
+    if is_set(order, "doNotPerform") or stay.is_over(stay.moment(period_of(order).get("end"))):
         return None
     written = stay.moment(order.get("authoredOn"))
     if written is None or (stay.as_of - written.latest).days > _PRESCRIPTION_LIFE_DAYS:
         return None
-    product = product_of(stay, order)
-    return product.drug.ingredients or (product.name,), product.name
+    return product_of(stay, order)

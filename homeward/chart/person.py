@@ -2,18 +2,20 @@
 
 import re
 
-from homeward.chart.concepts import codes, codings, names, text_of
+from homeward.chart.concepts import codes, codings, is_set, names, text_of
 from homeward.chart.dates import years_between
 from homeward.chart.references import Json
 from homeward.chart.stay import Stay
 from schemas.snapshot import Destination
 
-_DESTINATION_WORDS: dict[Destination, str] = {
-    "died": r"\b(died|expired|deceased|death|dead)\b",
-    "hospice": r"hospice",
-    "facility": r"nursing|rehab|facility|long.term|hospital|psych",
-    "home": r"home|self.care|against.*advice",
-}
+# The first match wins: "home with skilled nursing" is home, and "nursing home" is not.
+_DESTINATION_WORDS: list[tuple[Destination, str]] = [
+    ("died", r"\b(died|expired|deceased|death|dead)\b"),
+    ("hospice", r"hospice"),
+    ("home", r"(^|\bto )home\b|home.health|against.*advice"),
+    ("facility", r"nursing|rehab|facility|long.term|hospital|psych|care home|\bsnf\b"),
+    ("home", r"home|self.care"),
+]
 
 
 def age(stay: Stay, patient: Json) -> int | None:
@@ -40,10 +42,8 @@ def destination(stay: Stay, encounter: Json) -> Destination:
     for place, listed in stay.source.destinations.items():
         if codes(disposition) & {code.lower() for code in listed}:
             return place
-    words = " ".join([*names(disposition), *codes(disposition)])
-    found = next(
-        (place for place, known in _DESTINATION_WORDS.items() if re.search(known, words, re.I)), None
-    )
+    words = " ".join([*names(disposition), *sorted(codes(disposition))])
+    found = next((place for place, known in _DESTINATION_WORDS if re.search(known, words, re.I)), None)
     if words and not found:
         stay.gap(
             "The discharge destination has a code that the profile does not map.", encounter, partial=False
@@ -57,7 +57,7 @@ def had_died(stay: Stay, patient: Json) -> bool:
             return False
         if died.latest.date() <= stay.as_of.astimezone(died.latest.tzinfo).date():
             return True
-    elif patient.get("deceasedBoolean") is not True:
+    elif not is_set(patient, "deceasedBoolean"):
         return False
     # A death with no exact date: only a later encounter shows that it came after this stay.
     return not stay.has_later_encounters()

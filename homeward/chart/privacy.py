@@ -4,21 +4,31 @@ import re
 from collections.abc import Iterable, Iterator
 
 from homeward.chart.references import Json
+from homeward.terminology.labs import LABS
+from schemas.base import one_line
 
 _MONTH = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
 )
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _NOT_A_DOSE = r"(?! ?(?:mg|mcg|g|ml|units?|meq)\b)"
+_AFTER_DATE_WORD = "(?:{})".format(
+    "|".join(rf"(?<=\b{word} )" for word in ("on", "until", "till", "through", "thru", "since", "starting"))
+)
 _ALWAYS = re.compile(
     r"\b\d{4}[-/]\d\d?[-/]\d\d?(?:T[\d:.]+(?:Z|[+-]\d\d:\d\d)?)?"
     rf"|\b\d\d?([-/.])\d\d?\1(?:\d{{4}}|\d\d)\b{_NOT_A_DOSE}"
     rf"|\b{_DAY}[ -](?:of )?{_MONTH}[ ,-]+\d{{4}}\b|\b{_MONTH} (?:{_DAY},? )?\d{{4}}\b"
     rf"|\b(?!may){_MONTH} {_DAY}\b{_NOT_A_DOSE}"
+    rf"|\b{_DAY}[ -](?:of )?(?!may){_MONTH}(?!\w)(?:-\d\d\b)?"
+    # These are a date only after such a word: "1/2" is usually half a tablet, and "may" a verb.
+    rf"|{_AFTER_DATE_WORD}(?:\d\d?/\d\d?|may {_DAY}|{_DAY} may)\b(?! ?(?:tab|pill|cap|of)){_NOT_A_DOSE}"
     r"|\b\d{3}-\d\d-\d{4}\b|(?:\(\d{3}\) ?|\b\d{3}[-.])\d{3}[-.]\d{4}\b|(?<![\w.+-])[\w.+-]+@[\w-]+\.[\w.]+"
     r"|\bmrn\W{0,3}[\w-]*\d[\w-]*",
     re.IGNORECASE,
 )
+# Mrs White has a white cell count too.
+_OWN_PHRASES = "|".join(re.escape(lab.label) for lab in LABS.values() if " " in lab.label)
 # Shorter ones would take doses and ordinary words with them.
 _SHORTEST_WORD, _SHORTEST_NUMBER = 2, 4
 
@@ -26,22 +36,24 @@ _SHORTEST_WORD, _SHORTEST_NUMBER = 2, 4
 def identifiers(patient: Json, encounter: Json) -> list[str]:
     """The words and numbers that would tell who the patient is."""
     people = [patient, *_objects(patient.get("contact"))]
-    found = [patient.get("id"), patient.get("birthDate")]
+    # An id with no digit is a word, such as "patient" or "example", and no record number.
+    found = [patient.get("birthDate"), *re.findall(r".*\d.*", str(patient.get("id")))]
     for name in (name for person in people for name in _objects(person.get("name"))):
         found += [
-            word for text in _strings(name, "family", "given", "text") for word in re.split(r"[\s,]+", text)
+            word for text in _strings(name, "family", "given", "text") for word in re.split(r"[\s,-]+", text)
         ]
     for person in people:
         found += [text for address in _objects(person.get("address")) for text in _strings(address, *_PLACES)]
         found += [point.get("value") for point in _objects(person.get("telecom"))]
     found += [number.get("value") for r in (patient, encounter) for number in _objects(r.get("identifier"))]
-    texts = {str(text).strip(" .") for text in found if text}
+    texts = {one_line(str(text)).strip(" .") for text in found if text}
     return sorted(t for t in texts if len(t) >= (_SHORTEST_NUMBER if re.search(r"\d", t) else _SHORTEST_WORD))
 
 
 def redact(text: str, known: Iterable[str]) -> str:
     if patterns := [_pattern(identifier) for identifier in sorted(known, key=len, reverse=True)]:
-        text = re.sub("|".join(patterns), "[removed]", _ALWAYS.sub("[removed]", text))
+        known_or_own = "|".join([f"({_OWN_PHRASES})", *patterns])
+        text = re.sub(known_or_own, lambda found: found[1] or "[removed]", _ALWAYS.sub("[removed]", text))
     return _ALWAYS.sub("[removed]", text)
 
 

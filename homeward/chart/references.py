@@ -8,6 +8,7 @@ from urllib.parse import unquote
 Json = dict[str, Any]
 
 _LITERAL = re.compile(r"(?:^|/)([A-Z][A-Za-z]+/[^/?#]+)(?:/_history/[^/]+)?/?$")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _CONDITIONAL = re.compile(r"([A-Z][A-Za-z]+)\?identifier=([^&]+)$")
 
 
@@ -15,18 +16,24 @@ def reference_to(resource: Json) -> str:
     return f"{resource['resourceType']}/{resource['id']}"
 
 
-def keys_of(resource: Json, full_url: str | None) -> list[str]:
+def keys_of(resource: Json, *urls: str | None) -> list[str]:
     """The keys by which other resources may refer to this one."""
     kind = resource["resourceType"]
-    keys = [reference_to(resource)]
-    if full_url:
-        keys.append(_literal(full_url))
+    keys = [reference_to(resource), *(_literal(url) for url in urls if url)]
+    if _UUID.fullmatch(resource["id"]):
+        # A Bundle that is split into NDJSON keeps its urn references and loses their fullUrls.
+        keys.append(f"urn:uuid:{resource['id'].lower()}")
     identifiers = resource.get("identifier")
     for identifier in identifiers if isinstance(identifiers, list) else []:
         if isinstance(identifier, dict) and "value" in identifier:
             keys.append(f"{kind}?{identifier.get('system', '')}|{identifier['value']}")
             keys.append(f"{kind}?{identifier['value']}")
     return keys
+
+
+def urls_of(entry: Json) -> list[str | None]:
+    """A Bundle entry's URL, and those that other copies of its resource had."""
+    return [entry.get("fullUrl"), *(link.get("url") for link in entry.get("link", []))]
 
 
 def key_in(reference: object, kind: str) -> str | None:

@@ -11,6 +11,7 @@ from homeward.chart.concepts import (
     codes,
     codes_or_words,
     codings,
+    is_set,
     name_of,
     names,
     standard_codes,
@@ -18,18 +19,25 @@ from homeward.chart.concepts import (
     text_of,
 )
 from homeward.chart.dates import Moment
-from homeward.chart.references import Json, encounter_key, reference_to
+from homeward.chart.references import Json, reference_to
 from homeward.chart.stay import Stay
 from homeward.terminology.labs import BY_LOINC, LABS, Lab, lab_named
 from schemas.snapshot import PendingResult, Reading, Result
 
 TREND = 3
 MOST_OTHER_RESULTS = 12
+_LARGEST_VALUE = 1e15
 
 _NOT_FINAL = ("registered", "partial", "preliminary")
 _STATUSES = (*_NOT_FINAL, "final", "amended", "corrected", "appended", "cancelled")
 _VOID = ("cancelled", "entered-in-error")
-_NUMBER_AS_TEXT = re.compile(r"\s*([<>]=?)?\s*(\d+(?:\.\d+)?)\s*(\D\S*)?\s*")
+_ORDER_STATUSES = ("draft", "active", "on-hold", "revoked", "completed")
+# Laboratories end a value with a full stop, or star it: "<0.1*."
+_NUMBER_AS_TEXT = re.compile(r"\s*([<>]=?)?\s*(\d+(?:\.\d+)?)\s*([^\d\s.*]\S*?)?[\s.*]*")
+_NOT_BLOOD = re.compile(
+    r"urine|stool|f(a?)ec(es|al)|\bcsf\b|\w+(?: body)? fluid|ascit\w+|pleural|peritoneal|dialysate|sputum",
+    re.I,
+)
 # SNOMED CT: laboratory procedure, imaging.
 _TEST_CATEGORIES = {"108252007", "363679005", "laboratory", "lab", "imaging", "radiology", "pathology"}
 _TEST_WORDS = re.compile(
@@ -41,43 +49,40 @@ _TEST_WORDS = re.compile(
 class _Measured:
     observation: Json
     lab: Lab | None
+    name: str
     when: Moment | None
+    issued: Moment | None
 
 
 def results(stay: Stay) -> list[Result]:
     """Every test that rules can use, then other tests of this stay whose latest value is abnormal."""
     by_test: dict[str, list[_Measured]] = defaultdict(list)
     for measured in stay.read("Observation", partial(_measured, stay)):
-        code = measured.observation["code"]
-        by_test[measured.lab.id if measured.lab else f"{sorted(codes(code)) or name_of(code)}"].append(
-            measured
-        )
+        by_test[measured.lab.id if measured.lab else f"other {measured.name.lower()}"].append(measured)
     for series in by_test.values():
-        series.sort(
-            key=lambda m: (
-                m.when.earliest.timestamp() if m.when else -math.inf,
-                m.observation.get("issued", ""),
-            ),
-            reverse=True,
-        )
-    known = [_result(stay, by_test.pop(test)) for test in LABS if test in by_test]
-    abnormal = [series for series in by_test.values() if stay.read_one(series[0].observation, _is_abnormal)]
-    abnormal = [series for series in abnormal if not stay.leaves_out(name_of(series[0].observation["code"]))]
-    abnormal.sort(
-        key=lambda series: (-(stay.day(series[0].when) or 0), name_of(series[0].observation["code"]))
-    )
-    others = [_result(stay, series[:1]) for series in abnormal[:MOST_OTHER_RESULTS]]
-    return [result for result in known + others if result]
+        series.sort(key=lambda measured: (_seconds(measured.when), _seconds(measured.issued)), reverse=True)
+    known = [result for test in LABS if test in by_test and (result := _result(stay, by_test.pop(test)))]
+    latest = [series[0] for series in by_test.values() if _is_worth_showing(stay, series[0], known)]
+    latest.sort(key=lambda measured: (-(stay.day(measured.when) or 0), measured.name))
+    others = [_result(stay, [measured]) for measured in latest[:MOST_OTHER_RESULTS]]
+    return known + [result for result in others if result]
+
+
+def _seconds(moment: Moment | None) -> float:
+    return moment.earliest.timestamp() if moment else -math.inf
+
+
+def _is_worth_showing(stay: Stay, measured: _Measured, known: list[Result]) -> bool:
+    """A blood gas's hemoglobin from theatre, beside this morning's blood count, would only mislead."""
+    if stay.leaves_out(measured.name) or not stay.read_one(measured.observation, _is_abnormal):
+        return False
+    twin, day = lab_named(measured.name), stay.day(measured.when) or 0
+    return not any(twin and twin.id == shown.test and (shown.readings[0].day or 0) >= day for shown in known)
 
 
 def pending(stay: Stay) -> list[PendingResult]:
     reports = stay.read("DiagnosticReport", partial(_unfinished, stay))
-    parts = {
-        part["id"]
-        for report in reports
-        for reference in report.get("result") or []
-        if (part := stay.chart.follow(reference, "Observation"))
-    }
+    parts = {part for report in reports for part in stay.read_one(report, partial(_parts, stay)) or []}
     observations = [o for o in stay.read("Observation", partial(_unfinished, stay)) if o["id"] not in parts]
     orders = stay.read("ServiceRequest", partial(_unanswered, stay))
     by_name: dict[str, PendingResult] = {}
@@ -87,12 +92,33 @@ def pending(stay: Stay) -> list[PendingResult]:
     return sorted(by_name.values(), key=lambda item: item.name)
 
 
+def _parts(stay: Stay, report: Json) -> list[str]:
+    parts = [stay.chart.follow(reference, "Observation") for reference in report.get("result") or []]
+    return [part["id"] for part in parts if part]
+
+
+def _fluid(stay: Stay, record: Json) -> str | None:
+    """What a test was done on, if that is not blood. Local test names often do not say."""
+    reference = record.get("specimen")
+    if not isinstance(reference, dict):
+        return None
+    kind = (stay.chart.follow(reference, "Specimen", within=record) or {}).get("type")
+    words = " ".join([*names(kind), *sorted(codes(kind)), text_of(reference.get("display")) or ""])
+    return found.group().lower() if (found := _NOT_BLOOD.search(words)) else None
+
+
+def _test_name(stay: Stay, record: Json) -> str:
+    name, fluid = name_of(record.get("code")) or "Unnamed test", _fluid(stay, record)
+    return f"{name}, {fluid}" if fluid and not _NOT_BLOOD.search(name) else name
+
+
 def _taken(stay: Stay, record: Json) -> Moment | None:
     period = record.get("effectivePeriod") or {}
     return stay.moment(record.get("effectiveDateTime"), record.get("effectiveInstant"), period.get("start"))
 
 
-def _lab(stay: Stay, concept: Json | None) -> Lab | None:
+def _lab(stay: Stay, record: Json) -> Lab | None:
+    concept = record.get("code")
     for coding in codings(concept):
         if (local := stay.source.lab_codes.get(coding.get("system", ""))) is not None:
             return LABS.get(local.get(coding.get("code", ""), ""))
@@ -100,58 +126,80 @@ def _lab(stay: Stay, concept: Json | None) -> Lab | None:
         code for system, code in standard_codes(concept, stay.source.code_systems) if system == "loinc"
     ]:
         return next((BY_LOINC[code] for code in loinc if code in BY_LOINC), None)
-    return next(filter(None, map(lab_named, names(concept))), None)
+    # A LOINC code is recognisable without its system, which some interfaces drop.
+    if bare := [c["code"] for c in codings(concept) if not c.get("system") and c.get("code") in BY_LOINC]:
+        return BY_LOINC[bare[0]]
+    return None if _fluid(stay, record) else next(filter(None, map(lab_named, names(concept))), None)
 
 
 def _measured(stay: Stay, observation: Json) -> _Measured | None:
-    lab = _lab(stay, observation["code"])
-    if lab is None and not _is_other_lab(stay, observation):
+    if observation.get("status") in _VOID:
+        return None
+    lab = _lab(stay, observation)
+    if lab is None and (stay.is_elsewhere(observation) or not _is_other_lab(observation)):
         return None
     issued = stay.moment(observation.get("issued"))
     when = _taken(stay, observation) or issued
-    if stay.is_later(when) or stay.is_later(issued):
+    if stay.is_later(when or stay.began(observation)) or stay.is_later(issued):
         return None
     if lab is None and not stay.holds(observation, when):
         return None
     if lab and when and ((stay.start or stay.as_of) - when.latest).days > lab.good_for_days:
         return None
-    return None if status_of(observation, *_STATUSES) in _VOID else _Measured(observation, lab, when)
+    if status_of(observation, *_STATUSES) in _VOID:
+        return None
+    return _Measured(observation, lab, lab.label if lab else _test_name(stay, observation), when, issued)
 
 
-def _is_other_lab(stay: Stay, observation: Json) -> bool:
-    if "valueQuantity" not in observation or (encounter_key(observation) and not stay.is_linked(observation)):
-        return False
-    return "laboratory" in codes(*observation.get("category") or [])
+def _is_other_lab(observation: Json) -> bool:
+    if not (codes(observation.get("code")) or names(observation.get("code"))):
+        raise UnreadableError("it names no test")
+    return "valueQuantity" in observation and "laboratory" in codes(*observation.get("category") or [])
 
 
 def _result(stay: Stay, series: list[_Measured]) -> Result | None:
-    readings: list[Reading] = []
+    # One sample that is reported in two panels is one reading.
+    readings: dict[tuple[Moment | None, float], Reading] = {}
     for measured in series:
         gaps_before = len(stay.gaps)
-        reading = stay.read_one(measured.observation, partial(_reading, stay, measured))
+        if reading := stay.read_one(measured.observation, partial(_reading, stay, measured)):
+            readings.setdefault((measured.when, reading.value), reading)
         # An older value must not stand in for a newer one that could not be read.
-        if (
-            len(stay.gaps) > gaps_before
-            or len(readings := readings + ([reading] if reading else [])) == TREND
-        ):
+        if len(stay.gaps) > gaps_before or len(readings) == TREND:
             break
     if not readings:
         return None
-    lab, latest = series[0].lab, series[0].observation
-    if lab:
-        return Result(test=lab.id, name=lab.label, unit=lab.unit, readings=readings)
-    unit = text_of(latest["valueQuantity"].get("unit")) or ""
-    return Result(test=None, name=name_of(latest["code"]) or "Unnamed test", unit=unit, readings=readings)
+    lab, latest = series[0].lab, series[0]
+    unit = lab.unit if lab else stay.read_one(latest.observation, _unit) or ""
+    return Result(test=lab.id if lab else None, name=latest.name, unit=unit, readings=[*readings.values()])
+
+
+def _unit(observation: Json) -> str | None:
+    return text_of(observation["valueQuantity"].get("unit"))
+
+
+def _quantity(observation: Json) -> Json:
+    """A number that is sent as text is in the unit that follows it, or else in its reference range's."""
+    written = _NUMBER_AS_TEXT.fullmatch(observation.get("valueString") or "")
+    if not written:
+        return observation.get("valueQuantity") or {}
+    limits, *_ = observation.get("referenceRange") or [{}]
+    unit = written[3] or (limits.get("high") or limits.get("low") or {}).get("unit")
+    return {"comparator": written[1], "value": written[2], "unit": unit}
 
 
 def _reading(stay: Stay, measured: _Measured, observation: Json) -> Reading | None:
-    quantity = observation.get("valueQuantity") or {}
-    if written := _NUMBER_AS_TEXT.fullmatch(observation.get("valueString") or ""):
-        quantity = {"comparator": written[1], "value": written[2], "unit": written[3]}
+    quantity = _quantity(observation)
     if quantity.get("value") is None:
+        if (
+            "valueQuantity" in observation
+            and observation["status"] == "final"
+            and not _is_excused(observation)
+        ):
+            raise UnreadableError("it is final and has no value")
         return None
     value: float | None = float(quantity["value"])
-    if value is None or not math.isfinite(value):
+    if value is None or not abs(value) < _LARGEST_VALUE or isinstance(quantity["value"], bool):
         raise UnreadableError("its value is not a number")
     if lab := measured.lab:
         units = [unit for unit in (quantity.get("code"), quantity.get("unit")) if unit] or [""]
@@ -169,6 +217,10 @@ def _reading(stay: Stay, measured: _Measured, observation: Json) -> Reading | No
     )
 
 
+def _is_excused(observation: Json) -> bool:
+    return "dataAbsentReason" in observation or "extension" in (observation["valueQuantity"] or {})
+
+
 def _is_abnormal(observation: Json) -> bool:
     if flags := codes(*observation.get("interpretation") or []):
         return bool(flags & {"a", "aa", "h", "hh", "l", "ll"})
@@ -179,13 +231,13 @@ def _is_abnormal(observation: Json) -> bool:
 
 def _unfinished(stay: Stay, record: Json) -> Json | None:
     """A test of this stay that is not final or, in a past stay, was not reported until after discharge."""
-    if encounter_key(record) and not stay.is_linked(record):
+    if stay.is_elsewhere(record):
         return None
     reported_later = stay.is_later(stay.moment(record.get("issued")))
     if record.get("status") == "final" and not reported_later:
         return None
     taken = _taken(stay, record)
-    untied = taken is None and encounter_key(record) is None and not reported_later
+    untied = taken is None and not reported_later
     if not (untied or stay.holds(record, taken)) or stay.is_later(taken):
         return None
     categories = codes(*record.get("category") or [])
@@ -198,24 +250,29 @@ def _unfinished(stay: Stay, record: Json) -> Json | None:
 def _unanswered(stay: Stay, order: Json) -> Json | None:
     """An order for a test that has no report at all."""
     written = stay.moment(order.get("authoredOn"))
-    if order.get("status") != "active" or not stay.holds(order, written) or stay.is_later(written):
+    untied = written is None and not stay.is_elsewhere(order)
+    if not (untied or stay.holds(order, written)) or stay.is_later(written):
         return None
-    if order.get("doNotPerform") or order.get("intent") in ("proposal", "plan", "option"):
+    if status_of(order, *_ORDER_STATUSES) != "active":
+        return None
+    if is_set(order, "doNotPerform") or order.get("intent") in ("proposal", "plan", "option"):
         return None
     coded = dict(standard_codes(order.get("code"), stay.source.code_systems))
-    named = _TEST_WORDS.search(name_of(order.get("code")) or "")
+    if (name := name_of(order.get("code"))) is None:
+        raise UnreadableError("it does not say what is ordered")
+    named = _TEST_WORDS.search(name)
     if not (codes_or_words(*order.get("category") or []) & _TEST_CATEGORIES or "loinc" in coded or named):
         return None
     answers = stay.chart.all("DiagnosticReport") + stay.chart.all("Observation")
     answered = any(
         stay.chart.follow(reference, "ServiceRequest") is order and not stay.is_later(_taken(stay, answer))
         for answer in answers
+        if answer.get("status") != "entered-in-error"
         for reference in answer.get("basedOn") or []
     )
     return None if answered else order
 
 
 def _pending_result(stay: Stay, record: Json) -> PendingResult:
-    lab = _lab(stay, record.get("code"))
-    name = name_of(record.get("code")) or "Unnamed test"
+    lab, name = _lab(stay, record), _test_name(stay, record)
     return PendingResult(reference=reference_to(record), name=name, test=lab.id if lab else None)

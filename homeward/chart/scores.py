@@ -43,7 +43,7 @@ def _kidney_scores(snapshot: Snapshot) -> dict[str, Score]:
     if creatinine and creatinine.value > 0 and snapshot.age is not None and snapshot.sex:
         person = (creatinine.value, snapshot.age, snapshot.sex)
         found["egfr"] = Score(value=round(egfr(*person), 1), evidence=[creatinine.reference])
-        if weight:
+        if weight and weight.value > 0:
             clearance = round(creatinine_clearance(*person, weight.value), 1)
             found["crcl"] = Score(value=clearance, evidence=[creatinine.reference, weight.reference])
     if reported and not (creatinine and found and (creatinine.day or 0) >= (reported.day or 0)):
@@ -60,7 +60,7 @@ def _lace(stay: Stay, snapshot: Snapshot, days: int) -> Score:
     # The day before admission is left out: that visit is this admission's own.
     visits = sum(
         class_of(encounter) == "EMER"
-        and "partOf" not in encounter
+        and class_of(stay.chart.follow(encounter.get("partOf"), "Encounter") or {}) != "EMER"
         and 1 <= (admitted - began.earliest).days <= 183
         for encounter, began in stay.other_encounters()
     )

@@ -72,5 +72,6 @@ class Source(Written):
     lab_codes: dict[str, dict[str, TestId]] = {}
     destinations: dict[Destination, list[str]]
     leave_out: Regex
+    leave_out_procedure_systems: list[str] = []
     never_lapse: list[DrugOrClass]
     hospital_only: list[HospitalOnly]

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
 from typing import TypeVar
 
 from homeward.chart.chart import Chart
 from homeward.chart.concepts import UnreadableError
-from homeward.chart.dates import Moment, read_moment
+from homeward.chart.dates import PLACEHOLDERS, Moment, read_moment
 from homeward.chart.references import Json, encounter_key, patient_key, reference_to
 from homeward.chart.source import Source
 from homeward.terminology.labs import LABS
@@ -21,7 +21,9 @@ T = TypeVar("T")
 MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 _NEVER_HAPPENED = ("planned", "cancelled", "entered-in-error")
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_NOT_OVER = ("arrived", "triaged", "in-progress", "onleave")
+_DAY = re.compile(r"(19|2\d)\d\d-(0\d|1[0-2])-[0-3]\d")
+_ZONE = re.compile(r"T.*[Z+-]", re.IGNORECASE)
 _OLDEST_RESULT_DAYS = max(lab.good_for_days for lab in LABS.values()) + 2
 
 
@@ -68,7 +70,7 @@ class Stay:
     def moment(self, *texts: str | None) -> Moment | None:
         """The first of these dates that is present."""
         for text in texts:
-            if text:
+            if text and not text.startswith(PLACEHOLDERS):
                 return read_moment(text, self.zone)
         return None
 
@@ -93,9 +95,14 @@ class Stay:
         encounter = self.chart.get(encounter_key(resource))
         return encounter is not None and encounter["id"] in self._encounters
 
+    def is_elsewhere(self, resource: Json) -> bool:
+        """Whether a record names another encounter. One that is not in the chart may be part of this stay."""
+        encounter = self.chart.get(encounter_key(resource))
+        return encounter is not None and encounter["id"] not in self._encounters
+
     def holds(self, resource: Json, when: Moment | None) -> bool:
-        """Whether a record is of this stay: by its encounter or, if it names none, by its time."""
-        if encounter_key(resource):
+        """Whether a record is of this stay: by its encounter or, if that is not known, by its time."""
+        if self.chart.get(encounter_key(resource)):
             return self.is_linked(resource)
         return when is not None and not self.is_later(when) and (not self.start or when.latest >= self.start)
 
@@ -120,10 +127,8 @@ class Stay:
     @cached_property
     def _observations(self) -> list[Json]:
         """Most of a long chart is results from other years. They are passed over by date, unparsed."""
-        first, last = (
-            date.fromordinal(min(max(day.toordinal() + days, 1), date.max.toordinal())).isoformat()
-            for day, days in ((self.start or self.as_of, -_OLDEST_RESULT_DAYS), (self.as_of, 2))
-        )
+        first = ((self.start or self.as_of) - timedelta(days=_OLDEST_RESULT_DAYS)).date().isoformat()
+        last = (self.as_of + timedelta(days=2)).date().isoformat()
         return [
             observation
             for observation in self.chart.all("Observation")
@@ -134,14 +139,14 @@ class Stay:
     def _read_period(self, encounter: Json) -> None:
         period = encounter.get("period") or {}
         bounds = [period.get("end"), period.get("start")]
-        zones = [datetime.fromisoformat(text).tzinfo for text in bounds if text and "T" in text]
-        self.zone = next(filter(None, zones), UTC)
+        if zoned := self.moment(*(text for text in bounds if text and _ZONE.search(text))):
+            self.zone = zoned.earliest.tzinfo or UTC
         start, end = self.moment(period.get("start")), self.moment(period.get("end"))
         if start and end and end.latest < start.earliest:
             raise UnreadableError("it ends before it starts")
         self.start = start.earliest if start else None
         # An encounter in progress may carry its expected end.
-        self.end = end.latest if end and self.status != "in-progress" else None
+        self.end = end.latest if end and self.status not in _NOT_OVER else None
 
     def _own_encounters(self) -> set[str]:
         """The stay, with the emergency visit and the intensive care that are part of it."""

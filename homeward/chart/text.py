@@ -1,7 +1,7 @@
 """The snapshot in words, for a model or a person. Items get short labels, which a plan may cite."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 
 from homeward.chart.privacy import redact
 from schemas.snapshot import Allergy, Diagnosis, Listing, Medicine, Reading, Result, Snapshot
@@ -40,7 +40,8 @@ def render(snapshot: Snapshot) -> tuple[str, dict[str, list[str]]]:
     page.labelled(
         "Diagnoses", "D", [(_diagnosis(d), [d.reference]) for d in snapshot.diagnoses], "None recorded."
     )
-    page.labelled("Procedures", "P", [(p.name, [p.reference]) for p in snapshot.procedures[:MOST_PROCEDURES]])
+    procedures = [(p.name, [p.reference]) for p in snapshot.procedures]
+    page.labelled("Procedures", "P", procedures[:MOST_PROCEDURES], note=_cut(procedures, MOST_PROCEDURES))
     allergies = [(_allergy(allergy), [allergy.reference]) for allergy in snapshot.allergies]
     page.labelled("Allergies", "A", allergies, note=_ALLERGY_STATES.get(snapshot.allergy_state))
     results = [(_result(result), [r.reference for r in result.readings]) for result in snapshot.results]
@@ -59,8 +60,13 @@ def render(snapshot: Snapshot) -> tuple[str, dict[str, list[str]]]:
     page.labelled("Medicines that each need a decision", "M", medicines, "None recorded.", lacks_list)
     page.section("Hospital only, no decision needed", _hospital_only(snapshot))
     page.section("Supplies", ["; ".join(snapshot.supplies)])
-    page.section("Gaps in the record", list(dict.fromkeys(gap.message for gap in snapshot.gaps))[:MOST_GAPS])
+    gaps = list(dict.fromkeys(gap.message for gap in snapshot.gaps))
+    page.section("Gaps in the record", [_cut(gaps, MOST_GAPS) or "", *gaps[:MOST_GAPS]])
     return "\n\n".join(page.sections), page.labels
+
+
+def _cut(items: Sized, most: int) -> str | None:
+    return f"Only {most} of {len(items)} are shown." if len(items) > most else None
 
 
 class _Page:
@@ -134,7 +140,8 @@ def describe_medicine(medicine: Medicine) -> str:
 
 def _listing(listing: Listing, medicine: Medicine) -> str:
     differs = listing.name.lower() != medicine.name.lower()
-    counted = re.search(r"(?i)tab|cap|ml|dose", listing.dose or "") and listing.product != listing.name
+    # Where the dose is a count, a volume or missing, the strength is all that says how much is taken.
+    counted = re.search(r"(?i)tab|cap|ml|dose|^$", listing.dose or "") and listing.product != listing.name
     words = [
         listing.product if counted else listing.name if differs else None,
         describe_dosing(listing),

@@ -7,16 +7,23 @@ pass through a private SQLite database, which is unlinked as it is opened, and c
 import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC
+from functools import lru_cache
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
 from homeward.chart.chart import CLINICAL_TYPES, Chart
-from homeward.chart.references import Json, encounter_key, key_in, keys_of, patient_key, reference_to
+from homeward.chart.dates import read_moment
+from homeward.chart.references import Json, encounter_key, key_in, keys_of, patient_key, reference_to, urls_of
 from homeward.chart.source import Source
+from homeward.chart.stay import MALFORMED
 from homeward.errors import InputError
 from homeward.fhir.files import SUFFIXES, NotFhirError, files_in, read_entries
 
+# These belong to no chart by themselves, and come in when a record points to them.
+_REFERENCED = ("Medication", "Specimen")
 _TABLES = """
     CREATE TABLE entries (file INTEGER, type TEXT, reference TEXT, patient TEXT, encounter TEXT, entry TEXT);
     CREATE TABLE keys (key TEXT, entry INTEGER);
@@ -38,8 +45,13 @@ _PLACE_ENTRIES = """
          FROM targets visit WHERE visit.key = e.encounter AND visit.type = 'Encounter'),
         e.patient,
         CASE e.type WHEN 'Encounter' THEN 'unknown-' || replace(e.reference, '/', '-') END
-    ) END FROM entries e WHERE e.type != 'Medication';
+    ) END FROM entries e WHERE e.type NOT IN ('Medication', 'Specimen');
     CREATE INDEX owners_by_owner ON owners (owner);
+"""
+# A number or a urn that matches no Patient may be this patient's, written in another way.
+_UNPLACED = """
+    SELECT reference, file FROM owners JOIN entries ON entries.rowid = owners.entry
+    WHERE (owner IS NULL OR owner GLOB 'Patient[?]*' OR owner GLOB 'urn:*') AND owner IS NOT ?
 """
 
 
@@ -51,6 +63,8 @@ class Export:
         self.skipped: list[Path] = []
         self._files: list[Path] = []
         self._db = sqlite3.connect("", check_same_thread=False)
+        # Thousands of orders point to the same few Medications.
+        self._target = lru_cache(maxsize=2048)(self._find)
         try:
             self._db.executescript(_TABLES)
             for path in self.paths:
@@ -87,17 +101,15 @@ class Export:
 
     def chart(self, owner: str) -> Chart:
         entries, files = self._owned(owner)
-        medications: dict[str, Json] = {}
+        referenced: dict[str, Json] = {}
         for entry, file in zip(entries, files, strict=True):
-            self._add_medication(entry["resource"].get("medicationReference"), file, medications)
-        unplaced = self._db.execute(
-            "SELECT reference, file FROM owners JOIN entries ON entries.rowid = owners.entry "
-            "WHERE owner IS NULL"
-        )
+            self._add_medication(entry["resource"], file, referenced)
+            self._add(entry["resource"].get("specimen"), "Specimen", file, referenced)
+        unplaced = self._db.execute(_UNPLACED, (owner,))
         own_files = set(files)
         return Chart(
             owner.removeprefix("Patient/"),
-            [*entries, *medications.values()],
+            [*entries, *referenced.values()],
             [reference for reference, file in unplaced if file in own_files],
         )
 
@@ -118,13 +130,13 @@ class Export:
         for entry in read_entries(path):
             resource = entry["resource"]
             kind = resource["resourceType"]
-            if kind not in CLINICAL_TYPES and kind not in ("Patient", "Medication"):
+            if kind not in CLINICAL_TYPES and kind not in ("Patient", *_REFERENCED):
                 continue
             resource.pop("text", None)  # The narrative repeats the fields, and is never read.
             keys = [_storable(key) for key in (patient_key(resource), encounter_key(resource))]
             row = (len(self._files), kind, reference_to(resource), *keys, json.dumps(entry))
             stored = self._db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid
-            if kind in ("Patient", "Encounter", "Medication"):
+            if kind in ("Patient", "Encounter", *_REFERENCED):
                 names = {(_storable(key), stored) for key in keys_of(resource, entry["fullUrl"])}
                 self._db.executemany("INSERT INTO keys VALUES (?, ?)", names)
 
@@ -136,12 +148,16 @@ class Export:
             f"WHERE owner = ? {only} ORDER BY owners.entry",
             (owner,),
         ):
-            entry = json.loads(text)
-            if reference in kept:
-                self._check_same_person(kept[reference], (entry, file))
-            if reference not in kept or _updated(entry) >= _updated(kept[reference][0]):
-                kept[reference] = entry, file
+            copy = json.loads(text), file
+            kept[reference] = self._newer(kept[reference], copy) if reference in kept else copy
         return [entry for entry, _ in kept.values()], [file for _, file in kept.values()]
+
+    def _newer(self, *copies: tuple[Json, int]) -> tuple[Json, int]:
+        """It answers to the URLs of both copies, because each Bundle's references use its own."""
+        self._check_same_person(*copies)
+        entry, file = max(reversed(copies), key=lambda copy: _version(copy[0]["resource"]))
+        urls = {url for copy, _ in copies for url in urls_of(copy) if url} - {entry["fullUrl"]}
+        return entry | {"link": [{"relation": "alternate", "url": url} for url in sorted(urls)]}, file
 
     def _check_same_person(self, *copies: tuple[Json, int]) -> None:
         resources = [entry["resource"] for entry, _ in copies]
@@ -151,17 +167,30 @@ class Export:
                 f"{files}: two Patients have the same id and different birth dates. Run them apart."
             )
 
-    def _add_medication(self, reference: object, file: int, found: dict[str, Json]) -> None:
+    def _add_medication(self, record: Json, file: int, found: dict[str, Json]) -> None:
+        """Where another file's Medication has taken the key, the record gets its own as a contained one."""
+        reference = record.get("medicationReference")
         key = _storable(key_in(reference, "Medication"))
-        if key is None or key in found:
+        if key not in found:
+            self._add(reference, "Medication", file, found)
+        elif (own := self._target(key, file)) and own["resource"] != found[key]["resource"]:
+            contained = record["contained"] if isinstance(record.get("contained"), list) else []
+            record["contained"] = [own["resource"] | {"id": "medication"}, *contained]
+            record["medicationReference"]["reference"] = "#medication"
+
+    def _add(self, reference: object, kind: str, file: int, found: dict[str, Json]) -> None:
+        key = _storable(key_in(reference, kind))
+        if key is None or key in found or (entry := self._target(key, file)) is None:
             return
-        if row := self._db.execute(_TARGET, (key, file)).fetchone():
-            found[key] = entry = json.loads(row[0])
+        if entry["resource"]["resourceType"] == kind:
+            found[key] = entry
             ingredients = entry["resource"].get("ingredient")
             for ingredient in ingredients if isinstance(ingredients, list) else []:
-                self._add_medication(
-                    isinstance(ingredient, dict) and ingredient.get("itemReference"), file, found
-                )
+                self._add(isinstance(ingredient, dict) and ingredient.get("itemReference"), kind, file, found)
+
+    def _find(self, key: str | None, file: int) -> Json | None:
+        row = self._db.execute(_TARGET, (key, file)).fetchone()
+        return json.loads(row[0]) if row else None
 
     def _why_no_stay(self, source: Source, missing: set[str]) -> str:
         ids = {encounter["id"] for encounter in self.encounters()}
@@ -178,9 +207,13 @@ class Export:
         return f"{subject} hospital stay. Under this profile a stay has {wanted}; see --profile."
 
 
-def _updated(entry: Json) -> str:
-    meta = entry["resource"].get("meta")
-    return str(meta.get("lastUpdated", "")) if isinstance(meta, dict) else ""
+def _version(resource: Json) -> tuple[float, int]:
+    updated, number = 0.0, 0
+    with suppress(*MALFORMED):
+        updated = read_moment(resource["meta"]["lastUpdated"], UTC).earliest.timestamp()
+    with suppress(*MALFORMED):
+        number = int(resource["meta"]["versionId"])
+    return updated, number
 
 
 def _storable(key: str | None) -> str | None:

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,8 @@ SUFFIXES = (".json", ".ndjson", ".jsonl")
 # For one Bundle or one line, after unzipping.
 MAX_DOCUMENT_CHARACTERS = 256 * 2**20
 MAX_BUNDLE_DEPTH = 8
+# What "surrogateescape" makes of bytes that are not UTF-8, which lets the error say where they are.
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class NotFhirError(InputError):
@@ -34,15 +37,17 @@ def read_entries(path: Path) -> Iterator[Json]:
     """Each resource in the file as a Bundle entry, and each with an id."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            for number, (place, document) in enumerate(_documents(path, file)):
-                if number == 0 and not _is_resource(document):
+        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+            documents = _documents(path, file)
+            for number, (place, document) in enumerate(documents):
+                # A file of resources with a bad first line is damaged, and must not be passed over.
+                if (
+                    number == 0
+                    and not _is_resource(document)
+                    and not any(_is_resource(d) for _, d in documents)
+                ):
                     raise NotFhirError(f"{path}, {place}: not FHIR (it has no resourceType).")
                 yield from _entries({"resource": document}, f"{path}, {place}", depth=0)
-    except UnicodeDecodeError:
-        raise InputError(
-            f"{path}: not UTF-8 text. Save it as UTF-8, or if it is gzipped name it .gz."
-        ) from None
     except EOFError:
         raise InputError(f"{path}: the gzip data is cut short. Copy or export it again.") from None
     except (gzip.BadGzipFile, zlib.error):
@@ -75,6 +80,11 @@ def _parse(path: Path, text: str, first_line: int) -> object:
         raise InputError(
             f"{path}, line {first_line}: one JSON document is over {limit} MB. Export it as NDJSON."
         )
+    if not text.isascii() and (undecoded := _UNDECODED.search(text)):
+        line = first_line + text.count("\n", 0, undecoded.start())
+        raise InputError(
+            f"{path}, line {line}: not UTF-8 text. Save it as UTF-8, or if it is gzipped name it .gz."
+        )
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
@@ -95,7 +105,7 @@ def _is_resource(document: object) -> bool:
 
 
 def _entries(entry: object, place: str, depth: int) -> Iterator[Json]:
-    if isinstance(entry, dict) and "resource" not in entry:
+    if depth and isinstance(entry, dict) and entry.get("resource") is None:
         return  # A deletion, or a response with no body.
     if not isinstance(entry, dict) or not _is_resource(resource := entry["resource"]):
         raise InputError(f"{place}: not a FHIR resource (it has no resourceType).")
@@ -113,5 +123,9 @@ def _entries(entry: object, place: str, depth: int) -> Iterator[Json]:
 def _identified(resource: Json, full_url: str | None) -> Json:
     """A transaction's resources may have no id. Theirs comes from their URL, or else their content."""
     known = resource.get("id") or (full_url or "").replace(":", "/").rpartition("/")[2]
-    digest = known or hashlib.sha256(json.dumps(resource, sort_keys=True).encode()).hexdigest()[:32]
-    return {"fullUrl": full_url, "resource": resource | {"id": ascii(str(digest))[1:-1]}}
+    return {"fullUrl": full_url, "resource": resource | {"id": ascii(str(known or _digest(resource)))[1:-1]}}
+
+
+def _digest(resource: Json) -> str:
+    content = {key: value for key, value in resource.items() if key not in ("meta", "text")}
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
