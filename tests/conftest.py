@@ -1,8 +1,21 @@
+import asyncio
 import os
+import secrets
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from pathlib import Path
 
+import asyncpg
 import pytest
 from hypothesis import settings
+
+from tests.anthropic_server import AnthropicServer
+from tests.harness import Command, Ward
+from workers.planners import Planners
+from workers.servers import Servers, servers
+from workers.settings import Settings
+from workers.worker import working
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,6 +28,73 @@ def shared_data():
     if not (SHARED / "data").is_dir():
         pytest.skip("the public test data is not in ../shared/data")
     return SHARED / "data"
+
+
+@pytest.fixture(autouse=True)
+def no_outside_settings(monkeypatch, tmp_path):
+    """No test may reach the developer's own data, servers or key."""
+    for name in list(os.environ):
+        if name.startswith(("HOMEWARD_", "ANTHROPIC_")) and name != "HOMEWARD_SERVERS_DIR":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOMEWARD_DATA_DIR", str(tmp_path / "data"))
+
+
+@pytest.fixture
+def claude(monkeypatch):
+    with AnthropicServer() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def real_servers(tmp_path_factory):
+    own = Settings(data_dir=tmp_path_factory.mktemp("servers"), database_url=None, temporal_address=None)
+    with servers(own) as running:
+        yield running
+
+
+@pytest.fixture
+def site(real_servers, monkeypatch):
+    """An empty database and a task queue of the test's own, on servers that all tests share."""
+    name = f"test_{secrets.token_hex(6)}"
+
+    async def create():
+        connection = await asyncpg.connect(real_servers.database_url)
+        await connection.execute(f"CREATE DATABASE {name}")
+        await connection.close()
+
+    with ThreadPoolExecutor() as thread:
+        thread.submit(asyncio.run, create()).result()
+    own = Servers(real_servers.database_url.replace("/postgres?", f"/{name}?"), real_servers.temporal_address)
+    monkeypatch.setenv("HOMEWARD_DATABASE_URL", own.database_url)
+    monkeypatch.setenv("HOMEWARD_TEMPORAL_ADDRESS", own.temporal_address)
+    monkeypatch.setenv("HOMEWARD_TASK_QUEUE", name)
+    return own
+
+
+@pytest.fixture
+def open_ward(site):
+    @asynccontextmanager
+    async def opened(**settings):
+        chosen = Settings(**settings)
+        async with working(chosen, site, Planners(chosen)) as homeward:
+            yield Ward(homeward)
+
+    return opened
+
+
+@pytest.fixture
+async def ward(claude, open_ward):
+    async with open_ward(model_attempts=3) as opened:
+        yield opened
+
+
+@pytest.fixture
+def homeward():
+    return Command({"COLUMNS": "200"})
 
 
 def pytest_sessionfinish(session):

@@ -20,6 +20,10 @@ from schemas.snapshot import Medicine, Snapshot
 _REASON = re.compile(
     r"\b(?:because|due to|since|for(?! \d| no more| up to| now)|it (?:can|makes|is))\b[^.]+", re.I
 )
+_DRUG_DOSE = re.compile(
+    r"\b\d[\d.,]{0,9} ?(?:mg|mcg|meq|units?|tab(?:let)?s?|cap(?:sule)?s?|puffs?)\b(?! ?/d?l| of (?:salt|sodium))",
+    re.IGNORECASE,
+)
 _DECISIONS: dict[Stance, Decision] = {
     "take": "continue",
     "avoid": "stop",
@@ -188,7 +192,9 @@ def _reason(words: str, decision: Decision) -> str | None:
 
 def _read_in_passing(reading: Reading, text: str) -> None:
     for statement in (statement for statement in statements(text) if statement.stance in TAKING):
-        known = [instruction for _, instruction in reading.decided] + reading.in_passing
+        known = reading.decisions + reading.in_passing
+        if any(i.is_taken and i.drug.parts == statement.drug.parts for i in known):
+            continue
         alike = [instruction for instruction in known if same_drug(statement.drug, instruction.drug)]
         held = any(instruction.decision == "hold" for instruction in alike)
         if not held and not any(i.is_taken or i.words == text for i in alike):
@@ -205,6 +211,8 @@ def _doubt_leftover(reading: Reading) -> None:
     }
     if missed:
         reading.doubts.append(f"Outside its actions, the plan names {', '.join(sorted(missed))}.")
+    elif dose := _DRUG_DOSE.search(reading.submission.leftover):
+        reading.doubts.append(f"Outside its actions, the plan gives a dose: {dose.group()}.")
 
 
 def same_drug(named: Drug, other: Drug) -> bool:
@@ -217,6 +225,8 @@ def _tied(reading: Reading, instruction: Instruction) -> Instruction:
     drug, candidates = instruction.drug, _candidates(reading, instruction)
     if not candidates:
         return instruction
+    if len(candidates) == 1:
+        return _on(candidates[0], instruction)
     decided = [other.medicine for _, other in reading.decided]
     medicine = min(
         candidates,
@@ -224,7 +234,7 @@ def _tied(reading: Reading, instruction: Instruction) -> Instruction:
             not same_route(drug.route, m.route),
             m.hospital_only,
             drug.route not in (None, m.route),
-            len(candidates) > 1 and not any(map(_on(m, instruction).follows, m.listings)),
+            not any(map(_on(m, instruction).follows, m.listings)),
             any(m is other for other in decided),
         ),
     )

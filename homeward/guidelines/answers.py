@@ -22,8 +22,13 @@ class Answer:
         return Answer(None if self.value is None else not self.value, self.facts)
 
 
+YES, NO = Answer(True), Answer(False)
+
+
 def at_least(count: int, answers: Iterable[Answer]) -> Answer:
     answers = list(answers)
+    if count == len(answers) == 1:
+        return answers[0]
     true = sum(answer.value is True for answer in answers)
     possible = sum(answer.value is not False for answer in answers)
     value = True if true >= count else None if possible >= count else False
@@ -41,4 +46,4 @@ def all_of(answers: Iterable[Answer]) -> Answer:
         if answer.value is False:
             return answer
         seen.append(answer)
-    return at_least(len(seen), seen)
+    return at_least(len(seen), seen) if seen else YES

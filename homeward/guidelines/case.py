@@ -59,9 +59,12 @@ class Case:
         return frozenset(part for instruction in self.taken for part in instruction.drug.parts)
 
     @cached_property
+    def conditions(self) -> frozenset[str]:
+        return frozenset(name for diagnosis in self.snapshot.diagnoses for name in diagnosis.conditions)
+
+    @property
     def in_hospice(self) -> bool:
-        comfort = any("end-of-life-care" in d.conditions for d in self.snapshot.diagnoses)
-        return comfort or self.snapshot.destination == "hospice"
+        return "end-of-life-care" in self.conditions or self.snapshot.destination == "hospice"
 
     @property
     def is_child(self) -> bool:

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from homeward.chart.source import DrugOrClass, Regex, TestId, Written
 from homeward.guidelines import language
-from homeward.guidelines.answers import Answer, all_of
+from homeward.guidelines.answers import NO, Answer, all_of
 from homeward.guidelines.case import Case
 from homeward.guidelines.regimen import Instruction
 from homeward.terminology.drugs import formulary
@@ -137,7 +137,7 @@ class Rule(Written):
 
     def applies(self, case: Case, subject: language.Subject | None = None) -> Answer:
         if not self.in_hospice and case.in_hospice:
-            return Answer(False)
+            return NO
         return all_of(language.parse(condition)(case, subject) for condition in self.when)
 
     def fails(self, case: Case, subject: language.Subject) -> Answer:

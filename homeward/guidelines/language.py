@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import get_args
 
-from homeward.guidelines.answers import Answer, Fact, all_of, any_of, at_least
+from homeward.guidelines.answers import NO, Answer, Fact, all_of, any_of, at_least
 from homeward.guidelines.case import MEASURES, Case, Measure
 from homeward.guidelines.regimen import Instruction
 from homeward.terminology.conditions import CONDITIONS
@@ -130,6 +130,8 @@ def _diagnosis(verb: str, names: str) -> Question:
     wanted = set(_listed(names, CONDITIONS, "condition"))
 
     def ask(case: Case, _: Subject | None) -> Answer:
+        if wanted.isdisjoint(case.conditions):
+            return NO
         found = [d for d in case.snapshot.diagnoses if not wanted.isdisjoint(d.conditions)]
         found = [d for d in found if {"has": True, "treated for": d.this_stay}.get(verb, d.principal)]
         return Answer(bool(found), tuple(Fact(d.name, (d.reference,)) for d in found[:1]))
@@ -165,6 +167,8 @@ def _takes(verb: str, names: str) -> Question:
 
     def ask(case: Case, subject: Subject | None) -> Answer:
         drugs = case.taking(ingredients)
+        if not drugs and verb != "stops":
+            return NO
         if verb == "stops":
             stopped = [drug for drug in case.regimen if not drug.is_taken and drug.medicine]
             drugs = [] if drugs else [drug for drug in stopped if not ingredients.isdisjoint(drug.drug.parts)]
@@ -172,7 +176,7 @@ def _takes(verb: str, names: str) -> Question:
         answer = any_of(
             Answer(_VERBS[verb](case, drug), (_about(drug, f"{verb} {drug.label}"),)) for drug in others
         )
-        return Answer(False) if answer.value is False else answer
+        return NO if answer.value is False else answer
 
     return ask
 

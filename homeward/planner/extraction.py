@@ -44,12 +44,21 @@ def _verified(extraction: Extraction, text: str) -> Submission:
         if found is None:
             doubts.append(f"The model's quotation {number} is not in the text, and was dropped.")
             continue
-        action = Action(type=passage.type, details=passage.quote, medication=_listed(passage))
+        is_open = passage.type == "medication" and passage.quote[-1] not in ".;!?"
+        rest = _rest_of_directions(text[found.end() :]) if is_open else ""
+        action = Action(type=passage.type, details=(passage.quote + rest)[:5_000], medication=_listed(passage))
         if _is_out_of_context(action, text):
             doubts.append(f"The whole text does not say what the model read in quotation {number}.")
         actions.append(action)
-        leftover = quoted.sub("\n", leftover, count=1)
+        leftover = re.sub(f"{quoted.pattern}(?:{re.escape(rest)})?", "\n", leftover, count=1, flags=re.I)
     return Submission(Plan(actions=actions, confidence=0), leftover.strip(), tuple(doubts))
+
+
+def _rest_of_directions(after: str) -> str:
+    """A quotation may stop short of the dose or the frequency, so it runs on to the end of its sentence."""
+    line = after[:500].partition("\n")[0]
+    rest = re.split(r"(?<=[.;!?])\s", line)[0]
+    return "" if formulary().mentions(rest) else rest
 
 
 def _listed(passage: Passage) -> MedicationDecision | None:

@@ -57,8 +57,11 @@ class Drug:
 
     def is_within(self, other: "Drug") -> bool:
         """Insulin is within insulin glargine, and amoxicillin within Augmentin."""
-        theirs = f"|{' |'.join(other.parts)} "
-        return all(f"|{part} " in theirs for part in self.parts)
+        return all(f"|{part} " in other._spelled for part in self.parts)
+
+    @cached_property
+    def _spelled(self) -> str:
+        return f"|{' |'.join(self.parts)} "
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,8 @@ class Names(Generic[T]):
             self._longest[first] = max(self._longest.get(first, 0), 1 + len(rest))
 
     def find(self, text: str) -> Iterator[Mention[T]]:
+        if self._longest.keys().isdisjoint(plain(text).split()):
+            return
         tokens = list(_TOKEN.finditer(text))
         words = [token.group().lower() for token in tokens]
         at = 0
@@ -122,8 +127,9 @@ class Formulary:
         self._everyday = frozenset(map(plain, tables["everyday_words"]))
         self._supplies = Names((name, name) for name in tables["supplies"])
         self.resolve = lru_cache(maxsize=8192)(self._resolve)
+        self.members = lru_cache(maxsize=8192)(self._members)
 
-    def members(self, *names: str) -> frozenset[str]:
+    def _members(self, *names: str) -> frozenset[str]:
         """The ingredients that these classes and ingredients stand for."""
         return frozenset().union(*(self.classes.get(name, (name,)) for name in names))
 

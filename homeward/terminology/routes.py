@@ -1,6 +1,7 @@
 """Routes of administration, from the words and codes that charts and plans use for them."""
 
 import re
+from functools import lru_cache
 
 from schemas.snapshot import Route
 
@@ -53,6 +54,7 @@ _CODES: dict[Route, str] = {
 _BY_CODE = {code: route for route, codes in _CODES.items() for code in codes.split()}
 
 
+@lru_cache(maxsize=8192)
 def route_in(text: str) -> Route | None:
     """The route that a product name or a sentence implies."""
     text = _PURPOSE.sub("", text)

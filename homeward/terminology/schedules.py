@@ -110,6 +110,7 @@ def schedule_in_words(text: str) -> str:
     return _rate_in_words(schedule.per_day, normal) + needed
 
 
+@lru_cache(maxsize=8192)
 def times_named(text: str) -> frozenset[str]:
     """The times of day and days of the week that a frequency names."""
     text = _normal(text)
@@ -117,6 +118,7 @@ def times_named(text: str) -> frozenset[str]:
     return frozenset(times | {(day or short)[:3] for day, short in _WEEKDAY.findall(text)})
 
 
+@lru_cache(maxsize=8192)
 def duration_days(text: str) -> float | None:
     """The length of a course: "for 5 days". Under a day, as in "sit up for 30 minutes", is no course."""
     text = re.sub(r"\bfor a (?=day|week|month|year)", "for 1 ", _OTHER_SPELL.sub("", _normal(text)))
@@ -124,6 +126,7 @@ def duration_days(text: str) -> float | None:
     return next((days for days in spells if days >= 1), None)
 
 
+@lru_cache(maxsize=8192)
 def deadline_hours(text: str) -> float | None:
     """The latest time that a sentence allows: "in 1 to 2 weeks" is 336 hours."""
     text = re.sub(r"\b(in|within) an? ", r"\1 1 ", _normal(text))
@@ -132,6 +135,7 @@ def deadline_hours(text: str) -> float | None:
     return round(float(match["high"] or match["low"]) * _DAYS_IN[match["unit"]] * 24, 2) if match else None
 
 
+@lru_cache(maxsize=8192)
 def _normal(text: str) -> str:
     text = re.sub(r"(?<=\b[a-z])\.(?=[a-z]\b|\W|$)", "", text.lower().replace("\u2013", "-"))
     return _SPELLED_WORD.sub(lambda word: _SPELLED[word.group()], text).strip()

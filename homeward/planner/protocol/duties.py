@@ -78,7 +78,7 @@ def duties(case: Case, rules: Sequence[Rule]) -> list[Action]:
 
 def _needs_an_action(rule: Rule, case: Case) -> bool:
     """A missing drug is the prescriber's to add. The plan can only ask, if the rule has words for that."""
-    return rule.check != "include" or bool(rule.write and not case.taking(rule.ingredients, local_too=True))
+    return rule.check != "include" or bool(rule.write and not rule.included(case))
 
 
 def _covers(earlier: Rule, rule: Rule) -> bool:

@@ -1,0 +1,112 @@
+"""plan, list, show and review, against outside servers."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from tests.charts import diagnosis, prescription, save
+from tests.plans import METFORMIN_IN_KIDNEY_FAILURE, sound_chart
+
+INTERFACE = {
+    "stay_id",
+    "patient_id",
+    "encounter_id",
+    "status",
+    "lane",
+    "reason",
+    "version",
+    "drafts",
+    "plan",
+    "audit",
+}
+
+
+def test_a_clinician_reads_edits_and_signs_a_plan(homeward, site, tmp_path):
+    (stay,) = homeward.json("plan", save(tmp_path / "chart.json", sound_chart(*METFORMIN_IN_KIDNEY_FAILURE)))
+    assert stay.keys() >= INTERFACE
+    assert homeward.json("list", "--lane", "yellow") == [stay]
+    assert homeward.json("list", "--lane", "green") == []
+    assert '--override "metformin-egfr=REASON"' in homeward("show", stay["stay_id"]).stdout
+
+    review = ("review", stay["stay_id"])
+    refused = homeward(*review, "approve", "--version", 1, "--reviewer", "A")
+    assert (refused.returncode, refused.stdout.split(".")[0]) == (1, "Refused")
+
+    stay["plan"]["actions"].append({"type": "education", "details": "Drink enough water."})
+    edit = save(tmp_path / "edit.json", stay)
+    assert homeward(*review, "edit", "--version", 1, "--reviewer", "A", "--plan", edit).returncode == 0
+    override = ("--override", "metformin-egfr=eGFR=45 on a repeat test")
+    assert homeward(*review, "approve", "--version", 2, "--reviewer", "B", *override).returncode == 0
+
+    shown = homeward("show", stay["stay_id"]).stdout
+    assert all(words in shown for words in ("signed by B", "Drink enough water.", "eGFR=45 on a repeat test"))
+    assert not (tmp_path / "data").exists()
+
+
+def test_chart_text_stays_text_in_the_terminal(homeward, site, tmp_path):
+    marked_up = "[/bold] [link=x]y \x1b]0;title\x07 :smile:"
+    chart = sound_chart(prescription(f"Tonic {marked_up}"), diagnosis("J18.9", marked_up))
+    shown = homeward("plan", save(tmp_path / "chart.json", chart))
+    assert "[/bold] [link=x]y ]0;title :smile:" in shown.stdout
+    assert "\x1b" not in shown.stdout
+
+
+def test_a_key_alone_sends_nothing_to_the_model(homeward, site, claude, tmp_path):
+    (stay,) = homeward.json("plan", save(tmp_path / "chart.json", sound_chart()))
+    assert (stay["planner"], claude.requests) == ("protocol", [])
+
+
+@pytest.mark.parametrize(
+    ("content", "says"),
+    [
+        ("", "empty"),
+        (json.dumps(sound_chart(), indent=1)[:400], "cut short"),
+        ('{"name": "a list of things"}', "not FHIR"),
+        ('{"resourceType": "Patient", "id": "p"}', "no hospital stay"),
+    ],
+    ids=lambda value: value[:16],
+)
+def test_an_unusable_file_exits_2_before_any_server_starts(homeward, tmp_path, content, says):
+    (path := tmp_path / "chart.json").write_text(content)
+    done = homeward("plan", path, "--json")
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, done.stdout, str(path) in line, says in line) == (2, "", True, True)
+    assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize(
+    ("args", "env", "says"),
+    [
+        (["plan", "x.json", "--planner", "gpt"], {}, "--planner"),
+        (["plan", "x.json", "--planner", "claude"], {}, "ANTHROPIC_API_KEY"),
+        (["plan", "x.json"], {"HOMEWARD_PROFILE": "nowhere"}, "No profile 'nowhere'"),
+        (["list"], {"HOMEWARD_REMIND_SECONDS": "soon"}, "HOMEWARD_REMIND_SECONDS"),
+        (["list"], {"HOMEWARD_DATABASE_URL": "mysql://a:hunter2@127.0.0.1/x"}, "HOMEWARD_DATABASE_URL"),
+        (["show", "nosuchstay"], {}, "No stay has this id"),
+        (["review", "x", "edit", "--version", "1", "--reviewer", "A"], {}, "an edit needs a plan"),
+        (["review", "x", "approve", "--version", "1", "--reviewer", "A", "--override", "a="], {}, "a reason"),
+        (["review", "x", "approve", "--version", "one", "--reviewer", "A"], {}, "--version"),
+    ],
+)
+def test_unusable_settings_exit_2_with_one_line(homeward, site, args, env, says):
+    done = homeward(*args, **env)
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, says in line, "hunter2" in line) == (2, True, False)
+
+
+def test_every_live_mimic_discharge_gets_a_lane_and_a_second_run_drafts_nothing(homeward, site, shared_data):
+    args = ("plan", shared_data / "mimic", "--profile", "mimic")
+    stays = homeward.json(*args)
+    assert Counter((stay["lane"] is None, stay["drafts"]) for stay in stays) == {
+        (False, 1): 120,
+        (True, 0): 6,
+    }
+    assert {stay["status"] for stay in stays if stay["lane"] is None} == {"not_applicable"}
+    assert homeward.json(*args) == stays
+
+
+def test_the_synthea_bundles_and_bulk_export_are_planned(homeward, site, shared_data):
+    stays = homeward.json("plan", shared_data / "synthea" / "bundles", shared_data / "synthea" / "bulk")
+    assert len(stays) == 91
+    assert {(stay["status"], stay["drafts"]) for stay in stays} == {("ready", 1), ("in_review", 1)}

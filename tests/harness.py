@@ -1,0 +1,91 @@
+"""Driving Homeward from a test: inside the test's own process, or as the `homeward` command."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from homeward.chart.chart import Chart
+from homeward.profile import read_profile
+from homeward.store import charts, reports
+from schemas.draft import Author
+from schemas.inbox import Request, Review
+from workers.client import Homeward
+
+PATIENCE_SECONDS = 120
+CLAUDE = Author(planner="claude", model="claude-sonnet-5-6", prompt_version="test")
+PROTOCOL = Author(planner="protocol")
+
+
+@dataclass
+class Ward:
+    homeward: Homeward
+
+    @property
+    def pool(self):
+        return self.homeward.pool
+
+    async def request(self, bundle, author=PROTOCOL, profile="default"):
+        written = profile if isinstance(profile, dict) else read_profile(profile)
+        request = Request(author=author, profile_id=await charts.save_profile(self.pool, "test", written))
+        (row,) = await self.homeward.request_plans(Chart("patient", bundle["entry"]), ["stay"], request)
+        return row
+
+    async def plan(self, bundle, author=PROTOCOL, profile="default"):
+        row = await self.request(bundle, author, profile)
+        await self.outcome(row)
+        return await self.stay(row.stay_id)
+
+    async def review(self, stay, decision, **fields):
+        review = Review(**{"decision": decision, "version": stay.version, "reviewer": "Reviewer A"} | fields)
+        return await self.outcome(await self.homeward.review(stay.stay_id, review))
+
+    async def outcome(self, row):
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            return (await anext(self.homeward.outcomes([row])))[1]
+
+    async def stay(self, stay_id):
+        return await reports.stay(self.pool, stay_id)
+
+    async def until(self, stay, holds):
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while not holds(now := await self.stay(stay.stay_id)):  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
+        return now
+
+    def workflow(self, stay):
+        return self.homeward.temporal.get_workflow_handle(stay.stay_id)
+
+
+@dataclass
+class Command:
+    env: dict
+
+    def start(self, *args, **env):
+        command = [Path(sys.executable).with_name("homeward"), *map(str, args)]
+        pipe = subprocess.PIPE
+        return subprocess.Popen(command, env=os.environ | self.env | env, stdout=pipe, stderr=pipe, text=True)
+
+    def __call__(self, *args, **env):
+        process = self.start(*args, **env)
+        try:
+            output = process.communicate(timeout=5 * PATIENCE_SECONDS)
+        finally:
+            process.terminate()
+        return subprocess.CompletedProcess(args, process.returncode, *output)
+
+    def json(self, *args, **env):
+        done = self(*args, "--json", **env)
+        assert done.returncode == 0, done.stderr
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not holds():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)

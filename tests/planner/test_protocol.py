@@ -1,0 +1,101 @@
+import pytest
+
+from homeward import audit
+from homeward.planner.brief import Brief
+from homeward.planner.protocol import protocol_plan
+from homeward.profile import build_profile
+from tests.charts import (
+    DEFAULT,
+    LAST_MORNING,
+    creatinine,
+    diagnosis,
+    encounter,
+    home_medicine,
+    patient,
+    pending_report,
+    prescription,
+    snapshot,
+    ward_order,
+)
+from tests.plans import METFORMIN_IN_KIDNEY_FAILURE
+
+
+def drafted(*resources, profile=DEFAULT):
+    stay = snapshot(*resources, profile=profile)
+    plan = protocol_plan(Brief(stay, profile))
+    return plan, audit(plan, stay, profile=profile)
+
+
+def decisions(plan):
+    return [
+        (a.medication.name.lower(), a.medication.decision, a.medication.dose)
+        for a in plan.actions
+        if a.medication
+    ]
+
+
+def test_each_medicine_is_reconciled_against_home():
+    plan, result = drafted(
+        home_medicine("Amlodipine", "5 mg daily"),
+        home_medicine("Atorvastatin", "20 mg daily"),
+        prescription("Atorvastatin", "80 mg daily"),
+        prescription("Cephalexin", "500 mg QID for 5 days"),
+        home_medicine("Naproxen", "250 mg BID", status="stopped", effectivePeriod={"end": LAST_MORNING}),
+        ward_order("Ondansetron", "4 mg by mouth every 8 hours as needed"),
+        ward_order("Heparin", "5000 units subcutaneously every 8 hours"),
+    )
+    assert decisions(plan) == [
+        ("amlodipine", "continue", "5 mg"),
+        ("atorvastatin", "change", "80 mg"),
+        ("cephalexin", "start", "500 mg"),
+        ("naproxen", "stop", None),
+        ("ondansetron", "stop", None),
+    ]
+    assert "500 mg by mouth 4 times a day for 5 days" in plan.actions[2].details
+    assert (result.verdict, plan.confidence) == ("pass", 1)
+
+
+def test_both_steps_of_a_prescription_are_written():
+    plan, result = drafted(prescription("Apixaban", "10 mg twice a day for 7 days, then 5 mg twice a day"))
+    assert (decisions(plan), result.verdict) == (
+        [("apixaban", "start", "10 mg"), ("apixaban", "start", "5 mg")],
+        "pass",
+    )
+
+
+def test_an_unsafe_home_medicine_is_held_but_an_unsafe_prescription_is_left_to_the_prescriber():
+    plan, result = drafted(home_medicine("Metformin", "500 mg twice a day"), creatinine(2.4))
+    assert (decisions(plan), result.verdict) == ([("metformin", "hold", None)], "pass")
+    plan, result = drafted(*METFORMIN_IN_KIDNEY_FAILURE)
+    assert decisions(plan) == [("metformin", "start", "500 mg")]
+    assert [finding.fix_by for finding in result.blocking("fail")] == ["prescriber"]
+
+
+def test_the_rules_that_apply_become_actions_with_owners_and_deadlines():
+    plan, result = drafted(
+        diagnosis("I50.23", "Heart failure"),
+        prescription("Warfarin", "5 mg daily"),
+        pending_report("Blood culture"),
+    )
+    due = [(action.owner, action.deadline_hours, action.tests) for action in plan.actions]
+    assert ("cardiology", 168, None) in due
+    assert ("discharging physician", 72, ["Blood culture"]) in due
+    assert [hours for _, hours, tests in due if tests == ["INR"]] == [168]
+    assert not result.blocking("fail", "unknown")
+
+
+@pytest.mark.parametrize("stay", [encounter("home"), encounter("snf"), encounter("hosp"), patient(age=6)])
+def test_a_stay_with_no_medicines_still_gets_a_whole_plan(stay):
+    assert drafted(stay)[1].verdict == "pass"
+
+
+def test_a_sites_own_rule_is_met_with_no_wording_given():
+    rule = {"says": "Check magnesium.", "source": "Site", "severity": "block", "check": "test"}
+    profile = build_profile({"rules": {"magnesium": rule | {"tests": "magnesium", "within_days": 5}}})
+    _, result = drafted(profile=profile)
+    assert [finding.outcome for finding in result.findings if finding.rule == "magnesium"] == ["pass"]
+
+
+def test_confidence_is_the_share_of_items_resolved():
+    plan, _ = drafted(prescription("Amlodipine", "5 mg daily"), prescription("Zorblatex", "5 mg daily"))
+    assert plan.confidence == 0.5
