@@ -1,24 +1,41 @@
 """What the activities are given to work with."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from homeward.planner.brief import Planner
 from homeward.review import Patience
+from homeward.store.buffer import Bounds
 from homeward.store.database import Pool
+from homeward.store.inbox import Pending
 from schemas.draft import Author
+from schemas.inbox import Outcome
 from schemas.stay import Stay
 from schemas.steps import Standing
 
 
 @dataclass(frozen=True)
+class Method:
+    """What helps a Planner's drafts. Only the ablation switches any of it off."""
+
+    recall: bool = True
+    regeneration: bool = True
+    lessons: bool = True
+
+
+@dataclass(frozen=True)
 class Context:
+    """`deliver` signals a stay about an inbox row, and waits until the row is done."""
+
     pool: Pool
     planner_for: Callable[[Author], Planner]
     queue_for: Callable[[str], str]
     draft_attempts: int
     patience: Patience
+    replay_bounds: Bounds
+    deliver: Callable[[Pending], Awaitable[Outcome]]
+    method: Method
 
     def standing(self, stay: Stay) -> Standing:
         due = self.patience.next_due(stay)

@@ -1,6 +1,6 @@
 """Around every activity: heartbeats, and the one place where an error becomes retryable or final.
 
-Temporal stores an error's message, stack and cause, and any of them may quote a chart. So only its type leaves.
+Temporal stores an error's message, stack and cause, and any may quote a chart. So only its type leaves.
 """
 
 import asyncio

@@ -3,12 +3,13 @@
 from pydantic import ValidationError
 from temporalio import activity
 
+from activities.candidates import to_a_person
 from activities.context import Context
 from homeward.errors import describe
 from homeward.review import refusal
-from homeward.store import inbox
+from homeward.store import buffer, inbox
 from homeward.store.record import Record, open_record
-from schemas.inbox import Review
+from schemas.inbox import Candidate, Request, Review
 from schemas.steps import Failure, Row, Standing, Task
 
 # Anything else in a signal is ignored. A plan or a note would put patient data in Temporal.
@@ -31,6 +32,8 @@ class InboxSteps:
         standing = self.context.standing(record.stay)
         if asked is None:
             return Task("nothing", standing)
+        if isinstance(asked, Candidate):
+            return Task("candidate", standing)
         if isinstance(asked, Review) and asked.decision != "revise":
             return Task("edit" if asked.plan else "approve", standing)
         author = record.stay.author if isinstance(asked, Review) else asked.author
@@ -47,8 +50,12 @@ class InboxSteps:
                 await refuse(record, row, asked, message)
             elif asked:
                 await record.finish(row.row_id, message, accepted=False)
+            if isinstance(asked, Candidate) and (
+                entry := await buffer.release(record.db, row.row_id, attempted=True)
+            ):
+                await to_a_person(record, await record.version(entry.version), "Replay failed.")
             # An unsigned plan cannot be trusted once a newer chart has proved unreadable.
-            outdated = asked and not isinstance(asked, Review) and record.stay.status != "signed"
+            outdated = isinstance(asked, Request) and record.stay.status != "signed"
             if outdated or (asked and record.stay.status == "planning"):
                 await record.move("failed", None, message, basis=None)
         return self.context.standing(record.stay)
@@ -62,7 +69,7 @@ async def refuse(record: Record, row: Row, review: Review, why: str) -> None:
 async def _settle(record: Record, row: Row, review: Review) -> bool:
     if record.stay.planning_for == row.row_id:
         return False  # A revision that an earlier run began.
-    if why := refusal(review, record.stay, record.stay.revisions):
+    if why := refusal(review, record.stay, record.stay.revisions, record.stay.before_replay):
         await refuse(record, row, review, why)
     elif review.decision == "reject":
         await record.log("reject", review.reviewer, account=review.account, note=review.note)

@@ -2,16 +2,19 @@
 
 import hashlib
 import time
+from dataclasses import replace
 
 import structlog
 from temporalio import activity
 
 from activities.context import Context
+from activities.learning import note_episode
 from activities.routing import audit_against, copy_forward, route, void
 from homeward.auditor import lanes
+from homeward.lessons import Lessons
 from homeward.planner.brief import Brief
 from homeward.review import what_changed
-from homeward.store import inbox
+from homeward.store import inbox, learning
 from homeward.store.charts import Summary, load_summary
 from homeward.store.record import Record, open_record
 from schemas.draft import Author, Draft
@@ -36,7 +39,7 @@ class PlanningSteps:
                 await record.finish(row.row_id, settled)
             elif asked and summary.snapshot.no_plan:
                 await record.finish(row.row_id, await void(record, summary), accepted=False)
-            elif asked:
+            elif isinstance(asked, Request | Review):
                 await _begin(record, row.row_id, asked, summary)
         return self.context.standing(record.stay)
 
@@ -47,14 +50,18 @@ class PlanningSteps:
         async with open_record(self.pool, stay_id) as record:
             if stored := (await record.drafts(attempt.work))[attempt.number - 1 :]:
                 return Drafted(stay_id, stored[0].version)
+            method, author = self.context.method, record.stay.author
+            assert author
+            taught = method.lessons and attempt.number == 1 and author.model
+            lessons = await learning.lessons(record.db, author) if taught else Lessons()
             brief = await _brief(record, attempt.work)
-        assert record.stay.author
+        brief = replace(brief, lessons=lessons.rules, guidelines="brief" if method.recall else "none")
         started = time.monotonic()
-        draft = await self.context.planner_for(record.stay.author).draft(brief)
+        draft = await self.context.planner_for(author).draft(brief)
+        seconds = time.monotonic() - started
         async with open_record(self.pool, stay_id) as record:
-            return Drafted(
-                stay_id, (await record.add_draft(attempt, draft, time.monotonic() - started)).version
-            )
+            added = await record.add_draft(attempt, draft, author.having(lessons.version), seconds)
+        return Drafted(stay_id, added.version)
 
     @activity.defn
     async def audit_plan(self, drafted: Drafted) -> Audited:
@@ -66,18 +73,20 @@ class PlanningSteps:
                 audit = await audit_against(version.plan, await load_summary(record.db, version.snapshot_id))
                 await record.add_audit(version.version, version.snapshot_id, audit)
         failed = sorted({finding.rule for finding in audit.blocking("fail")})
+        again = self.context.method.regeneration and bool(lanes.planners_faults(audit))
         # Only the count: a rule's id can name a drug or a diagnosis.
-        return Audited(audit.verdict, regenerate=bool(lanes.planners_faults(audit)), failed_rules=len(failed))
+        return Audited(audit.verdict, regenerate=again, failed_rules=len(failed))
 
     @activity.defn
     async def route_plan(self, routing: Routing) -> Standing:
         work = routing.last.work
         async with open_record(self.pool, work.row.stay_id) as record:
             if await inbox.read(record.db, record.stay_id, work.row.row_id):
+                assert record.stay.author
                 if routing.unreachable:
                     failure = f"The model could not be reached ({routing.unreachable})."
-                    await record.add_draft(routing.last, Draft(failure=failure))
-                await _route_best(record, work)
+                    await record.add_draft(routing.last, Draft(failure=failure), record.stay.author)
+                await _route_best(record, work, record.stay.author)
                 await record.finish(work.row.row_id, f"Version {record.stay.version} is {record.stay.lane}.")
         log.info("routed", stay_id=record.stay_id, lane=record.stay.lane, version=record.stay.version)
         return self.context.standing(record.stay)
@@ -148,17 +157,19 @@ async def _brief(record: Record, work: Summarized) -> Brief:
     return Brief(summary.snapshot, summary.profile, earlier.plan, faults, note)
 
 
-async def _route_best(record: Record, work: Summarized) -> None:
+async def _route_best(record: Record, work: Summarized, author: Author) -> None:
     summary, drafts = await load_summary(record.db, work.snapshot_id), await record.drafts(work)
     versions = [await record.version(draft.version) for draft in drafts if draft.version]
-    if not versions and record.stay.version:
-        versions = [await copy_forward(record, await record.version(record.stay.version), "carried", summary)]
     audited = [(version, version.audit) for version in versions if version.audit]
     best = audited[lanes.best([audit for _, audit in audited])][0] if audited else None
+    await note_episode(record, author, "first", next(iter(versions), None), summary.profile)
+    await note_episode(record, author, "routed", best, summary.profile)
     if best and not drafts[-1].failure:
         await route(record, best, summary)
-    else:
-        # With no basis on record, the next request asks the Planner again.
-        await record.move(
-            "in_review", "yellow", drafts[-1].failure, version=best.version if best else 0, basis=None
-        )
+        return
+    if not best and record.stay.version:
+        best = await copy_forward(record, await record.version(record.stay.version), "carried", summary)
+    # With no basis on record, the next request asks the Planner again.
+    await record.move(
+        "in_review", "yellow", drafts[-1].failure, version=best.version if best else 0, basis=None
+    )

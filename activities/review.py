@@ -71,7 +71,7 @@ async def _still_open(record: Record, work: Summarized, summary: Summary) -> Rev
     review = await inbox.read(record.db, record.stay_id, work.row.row_id)
     if not isinstance(review, Review):
         return None
-    why = refusal(review, record.stay, record.stay.revisions)
+    why = refusal(review, record.stay, record.stay.revisions, record.stay.before_replay)
     if summary.snapshot.no_plan:
         why = await void(record, summary)
     if why:

@@ -5,6 +5,7 @@ import asyncio
 from homeward.auditor import lanes
 from homeward.auditor.audit import audit
 from homeward.chart.text import why_no_plan
+from homeward.store import buffer
 from homeward.store.charts import Summary
 from homeward.store.record import Record
 from schemas.audit import Audit
@@ -33,6 +34,11 @@ async def route(record: Record, version: Version, summary: Summary) -> None:
         lane = "yellow"
     status: Status = "ready" if lane == "green" else "in_review"
     await record.move(status, lane, lanes.why(version.audit), version=version.version)
+    if lane == "red":
+        lace, failures = summary.snapshot.scores.get("lace"), len(version.audit.blocking("fail"))
+        await buffer.add(
+            record.db, record.stay_id, version.version, risk=lace.value if lace else 0, failures=failures
+        )
 
 
 async def void(record: Record, summary: Summary) -> str:

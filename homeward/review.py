@@ -11,15 +11,19 @@ from schemas.stay import Stay
 MOST_REVISIONS = 3
 
 
-def refusal(review: Review, stay: Stay, revisions: int) -> str | None:
-    """Why this review cannot apply to the stay as it stands."""
+def refusal(review: Review, stay: Stay, revisions: int, before_replay: int | None = None) -> str | None:
+    """Why this review cannot apply to the stay as it stands.
+
+    A person's decision wins over a replay that came a moment sooner. But nobody signs what they have not read.
+    """
     if stay.status == "signed":
         return f"Version {stay.version} is already signed, by {stay.signed_by}."
     if stay.status == "rejected" and review.decision not in ("edit", "revise"):
         return "The plan was rejected. Edit it, or ask for a revision."
     if stay.status not in ("ready", "in_review", "rejected"):
         return f"There is no plan to review: the stay's status is {stay.status}."
-    if review.version != stay.version:
+    overtaken = review.version == before_replay and review.decision != "approve"
+    if review.version != stay.version and not overtaken:
         return (
             f"The plan is at version {stay.version}, not {review.version}. Read it, then review that version."
         )

@@ -10,6 +10,10 @@ class Author(Contract):
     planner: str
     model: str | None = None
     prompt_version: str | None = None
+    lessons_version: int = 0
+
+    def having(self, lessons_version: int) -> Self:
+        return self.model_copy(update={"lessons_version": lessons_version})
 
 
 class Usage(Contract):
@@ -18,6 +22,10 @@ class Usage(Contract):
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens + self.cache_read_tokens + self.cache_write_tokens
 
     def __add__(self, other: Self) -> Self:
         return type(self)(**{name: value + getattr(other, name) for name, value in self})

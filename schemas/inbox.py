@@ -5,8 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from schemas.base import ANY_CASE, Contract, Text
-from schemas.draft import Author
+from schemas.draft import Author, Draft
 from schemas.plan import Plan
+from schemas.steps import Bound
 
 ReviewDecision = Literal["approve", "edit", "revise", "reject"]
 _Words = Annotated[Text, Field(min_length=1, max_length=2_000)]
@@ -36,6 +37,15 @@ class Review(Contract):
         if self.decision == "revise" and not self.note:
             raise ValueError("a revision needs a note for the Planner")
         return self
+
+
+class Candidate(Contract):
+    """What replay offers a red stay: a draft or, if the entry is `past` a bound, none."""
+
+    author: Author
+    draft: Draft | None
+    seconds: float | None = None
+    past: Bound | None = None
 
 
 class Outcome(Contract):

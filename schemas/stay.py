@@ -21,7 +21,7 @@ Status = Literal[
     "failed",
 ]
 # "carried" is an earlier version audited against a newer chart; "reused" is a stored plan that passed.
-Origin = Literal["draft", "edit", "carried", "reused"]
+Origin = Literal["draft", "replay", "edit", "carried", "reused"]
 
 
 class Stay(Contract):

@@ -9,6 +9,8 @@ from typing import Any, Literal
 from schemas.audit import Lane, Verdict
 from schemas.stay import Status
 
+Bound = Literal["attempts", "age", "size"]
+
 
 @dataclass(frozen=True)
 class StayId:
@@ -45,7 +47,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Task:
-    kind: Literal["nothing", "plan", "approve", "edit"]
+    kind: Literal["nothing", "plan", "approve", "edit", "candidate"]
     standing: Standing
     draft_queue: str = ""
     draft_attempts: int = 1
@@ -96,3 +98,34 @@ class Routing:
 class Failure:
     row: Row
     cause: str
+
+
+@dataclass(frozen=True)
+class Drain:
+    """With no `planner`, each entry goes back to the one that drafted it."""
+
+    planner: str | None = None
+    model: str | None = None
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A buffer entry that one drain holds. `row_id` is for the inbox row that its candidate will fill."""
+
+    drain: Drain
+    stay_id: str
+    row_id: str
+    draft_queue: str
+    draft_attempts: int
+    past: Bound | None
+
+
+@dataclass(frozen=True)
+class Offer:
+    claim: Claim
+    unreachable: str | None
+
+
+@dataclass(frozen=True)
+class Drained:
+    stay_ids: list[str]

@@ -2,19 +2,22 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
-from temporalio.client import Client
+from temporalio.client import Client, WorkflowFailureError
 from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from homeward.chart.chart import Chart
 from homeward.store import charts, inbox, reports
 from homeward.store.database import Pool
 from homeward.store.inbox import Pending
 from schemas.inbox import Outcome, Request, Review
-from schemas.steps import StayId
+from schemas.steps import Drain, Drained, StayId
 from workflows.discharge_plan import DischargePlanWorkflow
+from workflows.replay import ReplayWorkflow
 
 _POLL_SECONDS = 0.1
 _RUNNING = "WorkflowType = 'DischargePlanWorkflow' AND ExecutionStatus = 'Running'"
@@ -41,6 +44,26 @@ class Homeward:
         row = await inbox.add_review(self.pool, stay_id, review)
         await self._signal(row)
         return row
+
+    async def deliver(self, row: Pending) -> Outcome:
+        await self._signal(row)
+        return (await anext(self.outcomes([row])))[1]
+
+    async def replay(self, drain: Drain) -> Drained:
+        """Drains that are asked for by hand take turns, so one that was interrupted is finished first."""
+        name = f"{self.task_queue}-replay"
+        earlier: list[str] = []
+        while True:
+            try:
+                own = await self.temporal.execute_workflow(
+                    ReplayWorkflow.run, drain, id=name, task_queue=self.task_queue
+                )
+                return Drained(list(dict.fromkeys([*earlier, *own.stay_ids])))
+            except WorkflowAlreadyStartedError:
+                with suppress(WorkflowFailureError):
+                    earlier += (
+                        await self.temporal.get_workflow_handle_for(ReplayWorkflow.run, name).result()
+                    ).stay_ids
 
     async def outcomes(self, rows: Collection[Pending]) -> AsyncIterator[tuple[Pending, Outcome]]:
         """Each as it is stored, since a signal has no reply."""
@@ -73,6 +96,6 @@ class Homeward:
             id=stay_id,
             task_queue=self.task_queue,
             id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-            start_signal=row.kind if row else None,
+            start_signal=("review" if row.kind == "review" else "request") if row else None,
             start_signal_args=[row.row_id] if row else [],
         )

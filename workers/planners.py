@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from homeward.planner.claude import Client
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
+_WITH_A_MODEL = ("claude", "local")
 
 
 class Planners:
@@ -29,11 +30,38 @@ class Planners:
         return self.build(Author(planner=self._settings.planner, model=self._settings.model))
 
     def build(self, author: Author) -> Planner:
-        if author.planner == "claude":
-            return ModelPlanner("claude", self.claude(author.model))
+        if author.planner in _WITH_A_MODEL:
+            return ModelPlanner(author.planner, self.model(author.planner, author.model))
         return ScriptedPlanner() if author.planner == ScriptedPlanner.author.planner else ProtocolPlanner()
 
-    def claude(self, model: str | None) -> Model:
+    def model(self, planner: str, name: str | None) -> Model:
+        return self._claude(name) if planner == "claude" else self._local(name)
+
+    def queue_for(self, planner: str) -> str:
+        """Each kind of model has its own queue, so that one rate limit holds across all workers."""
+        return self._settings.task_queue + (f"-{planner}" if planner in _WITH_A_MODEL else "")
+
+    @property
+    def reachable(self) -> list[str]:
+        """The planners with a model that this process is set up to call."""
+        set_up = {"claude": self._can_reach_claude, "local": self._settings.local_url}
+        return [planner for planner in _WITH_A_MODEL if set_up[planner]]
+
+    def _local(self, name: str | None) -> Model:
+        from homeward.planner.local import LocalModel
+
+        settings = self._settings
+        if not (settings.local_url and name):
+            raise InputError(
+                "The local planner needs HOMEWARD_LOCAL_URL, such as http://127.0.0.1:8080/v1, "
+                "and HOMEWARD_MODEL, the model's name on that server."
+            )
+        key = settings.local_api_key.get_secret_value() if settings.local_api_key else None
+        return LocalModel(
+            str(settings.local_url), name, settings.local_max_tokens, settings.model_timeout_seconds, key
+        )
+
+    def _claude(self, model: str | None) -> Model:
         from homeward.planner.claude import Claude  # The SDK takes a second to import.
 
         if model is None and self._settings.claude_provider != "direct":
@@ -43,20 +71,16 @@ class Planners:
         return Claude(self._client, model or DEFAULT_MODEL)
 
     @property
-    def can_reach_claude(self) -> bool:
+    def _can_reach_claude(self) -> bool:
         has_key = os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN")
         return bool(has_key) or self._settings.claude_provider != "direct"
-
-    def queue_for(self, planner: str) -> str:
-        """Model calls have their own queue, so that one rate limit holds across all workers."""
-        return self._settings.task_queue + ("-claude" if planner == "claude" else "")
 
     @cached_property
     def _client(self) -> "Client":
         import anthropic
 
         provider = self._settings.claude_provider
-        if not self.can_reach_claude:
+        if not self._can_reach_claude:
             raise InputError(
                 "The claude planner needs ANTHROPIC_API_KEY, or HOMEWARD_CLAUDE_PROVIDER=bedrock or vertex."
             )

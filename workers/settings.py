@@ -1,18 +1,20 @@
 """The HOMEWARD_* environment variables. docs/operations.md explains each."""
 
 from datetime import timedelta
+from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, HttpUrl, IPvAnyAddress, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from homeward.errors import InputError
 from homeward.review import Patience
+from homeward.store.buffer import Bounds
 from schemas.base import ANY_CASE
 
-PlannerName = Literal["protocol", "claude"]
+PlannerName = Literal["protocol", "claude", "local"]
 
 _Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 _Seconds = Annotated[float, Field(ge=0.1, le=366 * 86_400)]
@@ -36,6 +38,9 @@ class Settings(BaseSettings):
     planner: Annotated[PlannerName, ANY_CASE] = "protocol"
     model: str | None = None
     claude_provider: Annotated[Literal["direct", "bedrock", "vertex"], ANY_CASE] = "direct"
+    local_url: HttpUrl | None = None
+    local_api_key: SecretStr | None = None
+    local_max_tokens: Annotated[int, Field(ge=1)] = 6_000
     model_attempts: Annotated[int, Field(ge=1, le=100)] = 5
     model_concurrency: Annotated[int, Field(ge=1)] = 8
     model_calls_per_second: Annotated[float, Field(gt=0)] | None = None
@@ -45,6 +50,20 @@ class Settings(BaseSettings):
     escalate_seconds: _Seconds = 4 * 3_600
     sweep_seconds: _Seconds = 15
     review_wait_seconds: _Seconds = 120
+
+    replay_every_seconds: Annotated[int, Field(ge=1, le=366 * 86_400)] = 900
+    replay_attempts: Annotated[int, Field(ge=1, le=20)] = 3
+    replay_deadline_seconds: _Seconds = 86_400
+    replay_buffer_size: Annotated[int, Field(ge=0)] = 500
+
+    metrics_host: IPvAnyAddress = IPv4Address("127.0.0.1")
+    metrics_port: Annotated[int, Field(ge=1, le=65_535)] | None = None
+
+    @property
+    def replay_bounds(self) -> Bounds:
+        return Bounds(
+            self.replay_attempts, timedelta(seconds=self.replay_deadline_seconds), self.replay_buffer_size
+        )
 
     @property
     def patience(self) -> Patience:

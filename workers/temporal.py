@@ -11,7 +11,14 @@ from temporalio.api.namespace.v1 import NamespaceConfig
 from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest, ListSearchAttributesRequest
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, UpdateNamespaceRequest
 from temporalio.client import Client
-from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig, TelemetryFilter
+from temporalio.runtime import (
+    LogForwardingConfig,
+    LoggingConfig,
+    PrometheusConfig,
+    Runtime,
+    TelemetryConfig,
+    TelemetryFilter,
+)
 from temporalio.service import RPCError, RPCStatusCode
 
 from homeward.errors import InputError
@@ -25,7 +32,7 @@ EMBEDDED_RETENTION = timedelta(weeks=4)
 log = structlog.get_logger("homeward")
 
 
-async def connect(settings: Settings, servers: Servers) -> Client:
+async def connect(settings: Settings, servers: Servers, runtime: Runtime) -> Client:
     key = settings.temporal_api_key
     try:
         client = await Client.connect(
@@ -33,7 +40,7 @@ async def connect(settings: Settings, servers: Servers) -> Client:
             namespace=settings.temporal_namespace,
             api_key=key.get_secret_value() if key else None,
             tls=settings.temporal_tls or key is not None,
-            runtime=_runtime(),
+            runtime=runtime,
         )
         await _register_search_attributes(client)
         if not settings.temporal_address:
@@ -41,18 +48,24 @@ async def connect(settings: Settings, servers: Servers) -> Client:
     except (RuntimeError, ValueError, RPCError) as error:
         cause = error.status.name if isinstance(error, RPCError) else "no connection"
         raise InputError(
-            f"Cannot use the namespace '{settings.temporal_namespace}' of Temporal at {servers.temporal_address} "
-            f"({cause}). Check HOMEWARD_TEMPORAL_ADDRESS, which looks like host:7233."
+            f"Cannot use the namespace '{settings.temporal_namespace}' of Temporal at "
+            f"{servers.temporal_address} ({cause}). Check HOMEWARD_TEMPORAL_ADDRESS, which looks like host:7233."
         ) from None
     return client
 
 
 @cache
-def _runtime() -> Runtime:
+def runtime(metrics_address: str | None) -> Runtime:
     """Left alone, the SDK's core writes its own log lines, in colour, to the terminal."""
     forwarding = LogForwardingConfig(logging.getLogger("temporalio.core"), append_log_fields_to_message=False)
     errors_only = TelemetryFilter(core_level="ERROR", other_level="ERROR")
-    return Runtime(telemetry=TelemetryConfig(logging=LoggingConfig(errors_only, forwarding)))
+    metrics = PrometheusConfig(metrics_address, durations_as_seconds=True) if metrics_address else None
+    try:
+        return Runtime(
+            telemetry=TelemetryConfig(logging=LoggingConfig(errors_only, forwarding), metrics=metrics)
+        )
+    except ValueError:
+        raise InputError(f"Cannot serve metrics at {metrics_address}. Check HOMEWARD_METRICS_PORT.") from None
 
 
 async def _register_search_attributes(client: Client) -> None:

@@ -10,19 +10,23 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 from temporalio.worker import Worker
 
+from activities.candidates import CandidateSteps
 from activities.chart import ChartSteps
-from activities.context import Context
+from activities.context import Context, Method
 from activities.guard import Guard
 from activities.inbox import InboxSteps
 from activities.planning import PlanningSteps
+from activities.replay import ReplaySteps
 from activities.review import ReviewSteps
 from homeward.store import database
-from workers import temporal
+from workers import prometheus, temporal
 from workers.client import Homeward
 from workers.planners import Planners
+from workers.schedule import keep_replay_schedule
 from workers.servers import Servers
 from workers.settings import Settings
 from workflows.discharge_plan import DischargePlanWorkflow
+from workflows.replay import ReplayWorkflow
 
 _TIME_TO_FINISH = timedelta(seconds=3)
 
@@ -30,32 +34,55 @@ log = structlog.get_logger("homeward")
 
 
 @asynccontextmanager
-async def working(settings: Settings, servers: Servers, planners: Planners) -> AsyncIterator[Homeward]:
+async def working(
+    settings: Settings,
+    servers: Servers,
+    planners: Planners,
+    *,
+    method: Method | None = None,
+    resident: bool = False,
+) -> AsyncIterator[Homeward]:
+    """Only a `resident` worker replays on a schedule: a passing command must not redraft other stays."""
     async with AsyncExitStack() as stack:
         pool = await stack.enter_async_context(database.connect(servers.database_url))
-        client = await temporal.connect(settings, servers)
-        context = Context(
-            pool, planners.build, planners.queue_for, settings.model_attempts, settings.patience
-        )
-        await stack.enter_async_context(_stay_worker(client, context, settings))
-        if planners.can_reach_claude:
-            await stack.enter_async_context(_model_worker(client, context, settings))
+        runtime = temporal.runtime(prometheus.address(settings) if resident else None)
+        client = await temporal.connect(settings, servers, runtime)
         homeward = Homeward(pool, client, settings.task_queue)
+        context = Context(
+            pool=pool,
+            planner_for=planners.build,
+            queue_for=planners.queue_for,
+            draft_attempts=settings.model_attempts,
+            patience=settings.patience,
+            replay_bounds=settings.replay_bounds,
+            deliver=homeward.deliver,
+            method=method or Method(),
+        )
+        await stack.enter_async_context(_stay_worker(client, context, settings.task_queue))
+        for planner in planners.reachable:
+            await stack.enter_async_context(_model_worker(client, context, settings, planner))
         stack.callback(asyncio.create_task(_sweep(homeward, settings.sweep_seconds)).cancel)
+        if resident:
+            await stack.enter_async_context(
+                _stay_worker(client, context, await keep_replay_schedule(client, settings))
+            )
+            stack.callback(asyncio.create_task(prometheus.publish(pool, runtime.metric_meter)).cancel)
         yield homeward
 
 
-def _stay_worker(client: Client, context: Context, settings: Settings) -> Worker:
-    inbox, chart = InboxSteps(context), ChartSteps(context)
+def _stay_worker(client: Client, context: Context, queue: str) -> Worker:
+    inbox, chart, replay = InboxSteps(context), ChartSteps(context), ReplaySteps(context)
     planning, review = PlanningSteps(context), ReviewSteps(context)
     return Worker(
         client,
-        task_queue=settings.task_queue,
-        workflows=[DischargePlanWorkflow],
+        task_queue=queue,
+        workflows=[DischargePlanWorkflow, ReplayWorkflow],
         activities=[
             *(inbox.read_inbox, inbox.give_up, chart.fetch_chart, chart.summarize),
             *(planning.begin_planning, planning.draft_plan, planning.audit_plan, planning.route_plan),
             *(review.sign_plan, review.save_edit, review.remind),
+            *(replay.claim_batch, replay.draft_candidate, replay.offer_candidate),
+            CandidateSteps(context).weigh_candidate,
         ],
         interceptors=[Guard()],
         max_concurrent_activities=20,
@@ -66,11 +93,11 @@ def _stay_worker(client: Client, context: Context, settings: Settings) -> Worker
     )
 
 
-def _model_worker(client: Client, context: Context, settings: Settings) -> Worker:
+def _model_worker(client: Client, context: Context, settings: Settings, planner: str) -> Worker:
     return Worker(
         client,
-        task_queue=context.queue_for("claude"),
-        activities=[PlanningSteps(context).draft_plan],
+        task_queue=context.queue_for(planner),
+        activities=[PlanningSteps(context).draft_plan, ReplaySteps(context).draft_candidate],
         interceptors=[Guard()],
         max_concurrent_activities=settings.model_concurrency,
         max_task_queue_activities_per_second=settings.model_calls_per_second,

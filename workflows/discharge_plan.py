@@ -1,20 +1,19 @@
 """One stay, from a request to a signature. The workflow's id is the stay's id."""
 
 from collections import deque
-from collections.abc import Awaitable, Callable
-from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from temporalio import workflow
-from temporalio.common import RetryPolicy, SearchAttributeKey
+from temporalio.common import SearchAttributeKey
 from temporalio.exceptions import ActivityError, ApplicationError
 
 with workflow.unsafe.imports_passed_through():
+    from activities.candidates import CandidateSteps
     from activities.chart import ChartSteps
     from activities.inbox import InboxSteps
     from activities.planning import PlanningSteps
     from activities.review import ReviewSteps
-    from homeward.auditor.lanes import MOST_REGENERATIONS
+    from homeward.reliability.judgement import MOST_REGENERATIONS
     from schemas.steps import (
         Attempt,
         Drafted,
@@ -27,16 +26,10 @@ with workflow.unsafe.imports_passed_through():
         Summarized,
         Task,
     )
-
-In = TypeVar("In")
-Out = TypeVar("Out")
+    from workflows.calls import In, Out, Step, ask_planner, cause_of, quickly, slowly
 
 LANE = SearchAttributeKey.for_keyword("HomewardLane")
 STAGE = SearchAttributeKey.for_keyword("HomewardStage")
-
-# About ten minutes, which outlasts a database failover. After that the sweeper starts the work again.
-_PATIENTLY = RetryPolicy(maximum_interval=timedelta(seconds=30), maximum_attempts=25)
-_HEARTBEAT = timedelta(seconds=15)
 
 
 @workflow.defn
@@ -89,6 +82,8 @@ class DischargePlanWorkflow:
             task = await self._quickly(InboxSteps.read_inbox, row)
             if task.kind == "nothing":
                 return task.standing
+            if task.kind == "candidate":
+                return await self._quickly(CandidateSteps.weigh_candidate, stored)
             self._show(task.standing)
             fetched = await self._slowly(ChartSteps.fetch_chart, stored)
             work = await self._slowly(ChartSteps.summarize, fetched)
@@ -98,7 +93,7 @@ class DischargePlanWorkflow:
                 ReviewSteps.save_edit if task.kind == "edit" else ReviewSteps.sign_plan, work
             )
         except (ActivityError, ApplicationError) as error:
-            return await self._quickly(InboxSteps.give_up, Failure(stored, _cause(error)))
+            return await self._quickly(InboxSteps.give_up, Failure(stored, cause_of(error)))
 
     async def _plan(self, work: Summarized, task: Task) -> Standing:
         self._show(await self._quickly(PlanningSteps.begin_planning, work))
@@ -110,7 +105,7 @@ class DischargePlanWorkflow:
                 drafted = await self._draft(attempt, task)
             except ActivityError as error:
                 return await self._quickly(
-                    PlanningSteps.route_plan, Routing(attempt, unreachable=_cause(error))
+                    PlanningSteps.route_plan, Routing(attempt, unreachable=cause_of(error))
                 )
             if not drafted.version or not (await self._quickly(PlanningSteps.audit_plan, drafted)).regenerate:
                 break
@@ -129,39 +124,21 @@ class DischargePlanWorkflow:
 
     async def _draft(self, attempt: Attempt, task: Task) -> Drafted:
         self._step = "draft_plan"
-        return await workflow.execute_activity_method(
+        return await ask_planner(
             PlanningSteps.draft_plan,
             attempt,
-            task_queue=task.draft_queue,
+            queue=task.draft_queue,
+            attempts=task.draft_attempts,
             summary=f"draft {attempt.number}",
-            schedule_to_start_timeout=timedelta(hours=12),
-            start_to_close_timeout=timedelta(hours=1),
-            heartbeat_timeout=_HEARTBEAT,
-            retry_policy=RetryPolicy(
-                maximum_interval=timedelta(minutes=1), maximum_attempts=task.draft_attempts
-            ),
         )
 
-    async def _slowly(self, step: Callable[[Any, In], Awaitable[Out]], argument: In) -> Out:
+    async def _slowly(self, step: Step[In, Out], argument: In) -> Out:
         self._step = step.__name__
-        return await workflow.execute_activity_method(
-            step,
-            argument,
-            start_to_close_timeout=timedelta(minutes=10),
-            heartbeat_timeout=_HEARTBEAT,
-            retry_policy=_PATIENTLY,
-        )
+        return await slowly(step, argument)
 
-    async def _quickly(self, step: Callable[[Any, In], Awaitable[Out]], argument: In) -> Out:
-        """A local activity, which saves a round trip through the server."""
+    async def _quickly(self, step: Step[In, Out], argument: In) -> Out:
         self._step = step.__name__
-        return await workflow.execute_local_activity_method(
-            step,
-            argument,
-            summary=step.__name__,
-            start_to_close_timeout=timedelta(minutes=1),
-            retry_policy=_PATIENTLY,
-        )
+        return await quickly(step, argument)
 
     def _show(self, standing: Standing) -> None:
         self._standing = standing
@@ -177,9 +154,3 @@ class DischargePlanWorkflow:
 
 def _is_row_id(sent: object) -> bool:
     return isinstance(sent, str) and sent.isascii() and sent.isalnum() and len(sent) in (12, 32)
-
-
-def _cause(error: ActivityError | ApplicationError) -> str:
-    """Safe to store: `activities.guard` wrote it."""
-    cause = error.cause if isinstance(error, ActivityError) else error
-    return cause.message if isinstance(cause, ApplicationError) else "no worker finished the step in time"

@@ -7,6 +7,7 @@ from homeward.auditor.reading import Reading
 from homeward.auditor.results import Result, count, or_passed
 from homeward.chart.references import key_in
 from homeward.guidelines.catalogue import Rule
+from homeward.reliability import missing
 from homeward.terminology.drugs import plain
 from schemas.plan import Action, Category
 
@@ -26,13 +27,12 @@ def is_placeholder(text: str) -> bool:
 
 
 def missing_categories(actions: Iterable[Action], required: list[Category]) -> list[Category]:
-    covered = {a.type for a in actions if a.medication or not is_placeholder(a.details)}
-    return [category for category in required if category not in covered]
+    return missing(required, (a.type for a in actions if a.medication or not is_placeholder(a.details)))
 
 
 def categories(_: Rule, reading: Reading) -> list[Result]:
-    missing = missing_categories(reading.actions, reading.required)
-    faults = [Result("fail", f"The plan has no {category} action.", omission=True) for category in missing]
+    absent = missing_categories(reading.actions, reading.required)
+    faults = [Result("fail", f"The plan has no {category} action.", omission=True) for category in absent]
     return or_passed(faults, f"Covered: {', '.join(reading.required)}.")
 
 

@@ -1,10 +1,11 @@
-"""What follows from an audit: whether to draft again, which draft to keep, and its lane."""
+"""An audit in the terms of `homeward.reliability`, which decides lanes and keeps the figures."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
+from homeward.reliability import Episode, Judgement, judgement
 from schemas.audit import Audit, Finding, Lane
-
-MOST_REGENERATIONS = 2
+from schemas.plan import Category, Plan
 
 
 def planners_faults(audit: Audit) -> list[Finding]:
@@ -13,24 +14,11 @@ def planners_faults(audit: Audit) -> list[Finding]:
 
 
 def best(audits: Sequence[Audit]) -> int:
-    """The index with the fewest blocking failures, then the fewest unknowns, then the latest."""
-    return min(
-        range(len(audits)),
-        key=lambda index: (
-            len(audits[index].blocking("fail")),
-            len(audits[index].blocking("unknown")),
-            -index,
-        ),
-    )
+    return judgement.best([_judged(audit) for audit in audits])
 
 
 def lane(audit: Audit, confidence: float, red_confidence: float) -> Lane:
-    """Red is for a Planner that was wrong and sure of itself: the case to learn from."""
-    if audit.verdict == "pass":
-        return "green"
-    failures = audit.blocking("fail")
-    all_the_planners = bool(failures) and all(finding.fix_by == "planner" for finding in failures)
-    return "red" if all_the_planners and confidence >= red_confidence else "yellow"
+    return judgement.lane(_judged(audit), confidence, red_confidence=red_confidence)
 
 
 def why(audit: Audit) -> str | None:
@@ -38,3 +26,23 @@ def why(audit: Audit) -> str | None:
     findings = audit.blocking("fail") or audit.blocking("unknown")
     more = len(audit.blocking("fail", "unknown")) - 1
     return findings[0].message + (f" (And {more} more.)" if more else "") if findings else None
+
+
+def episode(plan: Plan | None, audit: Audit | None, required: Iterable[Category]) -> Episode:
+    if plan is None or audit is None:
+        return Episode(confidence=None, covers=dict.fromkeys(required, False))
+    return Episode(
+        confidence=plan.confidence,
+        covers={category: category not in audit.missing for category in required},
+        passed=audit.verdict == "pass",
+        failures=len(audit.blocking("fail")),
+        kinds=Counter(str(action.type) for action in plan.actions),
+    )
+
+
+def _judged(audit: Audit) -> Judgement:
+    return Judgement(
+        faults=[finding.rule for finding in planners_faults(audit)],
+        others_faults=[finding.rule for finding in audit.blocking("fail") if finding.fix_by != "planner"],
+        unknowns=[finding.rule for finding in audit.blocking("unknown")],
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from homeward.profile import Profile
 from schemas.audit import Finding
@@ -13,13 +13,19 @@ from schemas.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Brief:
-    """For a second draft, also the `earlier` one, the `faults` that the Planner can mend, and any `note`."""
+    """For a second draft, also the `earlier` one, the `faults` that the Planner can mend, and any `note`.
+
+    `lessons` are the ids of rules that this Planner often breaks. Replay adds the `earlier_faults` of other drafts.
+    """
 
     snapshot: Snapshot
     profile: Profile
     earlier: Plan | None = None
     faults: Sequence[Finding] = ()
     note: str | None = None
+    guidelines: Literal["none", "brief", "full"] = "brief"
+    lessons: Sequence[str] = ()
+    earlier_faults: Sequence[Finding] = ()
 
 
 class Planner(Protocol):

@@ -1,27 +1,21 @@
 """Claude through the anthropic SDK: directly, on Bedrock or on Vertex."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 import anthropic
 from anthropic.types import Message, TextBlockParam
 from pydantic import BaseModel
 
-from homeward.planner.model import ModelBusyError, Question, Reply
+from homeward.planner.model import ModelBusyError, Question, Reply, refused
 from schemas.draft import Usage
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
-
-LONGEST_RETRY_AFTER_SECONDS = 300
 
 _DECLINED = {
     "refusal": "The model refused to answer.",
     "model_context_window_exceeded": "The chart is too long for the model's context window.",
 }
-# The server's own message is never passed on: it may quote the request.
-_REJECTED = {
+_ADVICE = {
     400: "check HOMEWARD_MODEL and the account's credit",
     401: "check the API key",
     402: "check the account's billing",
@@ -51,7 +45,7 @@ class Claude:
             )
             return _read(message)
         except anthropic.APIStatusError as error:
-            return _rejected(error.status_code, error.response.headers)
+            return refused(error.status_code, error.response.headers, _ADVICE)
         except anthropic.APITimeoutError:
             raise ModelBusyError("the call timed out") from None
         except anthropic.APIConnectionError:
@@ -80,29 +74,3 @@ def _read(message: Message) -> Reply:
         cut_short=message.stop_reason == "max_tokens",
         declined=_DECLINED.get(message.stop_reason or ""),
     )
-
-
-def _rejected(status: int, headers: Mapping[str, str]) -> Reply:
-    if status in (408, 409, 429) or status >= 500:
-        cause = {429: "rate limited", 529: "overloaded"}.get(status, "a passing fault")
-        raise ModelBusyError(
-            f"HTTP {status}, {cause}", _retry_after(headers.get("retry-after", ""))
-        ) from None
-    advice = _REJECTED.get(status, "check the planner's settings")
-    return Reply(
-        Usage(calls=1), declined=f"The model's API rejected the request with HTTP {status}: {advice}."
-    )
-
-
-def _retry_after(header: str) -> float | None:
-    """RFC 9110 allows a number of seconds or a date."""
-    try:
-        is_number = header.replace(".", "", 1).isdecimal()
-        seconds = (
-            float(header)
-            if is_number
-            else (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
-        )
-    except (TypeError, ValueError):
-        return None
-    return min(seconds, LONGEST_RETRY_AFTER_SECONDS) if seconds > 0 else None

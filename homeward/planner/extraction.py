@@ -46,7 +46,9 @@ def _verified(extraction: Extraction, text: str) -> Submission:
             continue
         is_open = passage.type == "medication" and passage.quote[-1] not in ".;!?"
         rest = _rest_of_directions(text[found.end() :]) if is_open else ""
-        action = Action(type=passage.type, details=(passage.quote + rest)[:5_000], medication=_listed(passage))
+        action = Action(
+            type=passage.type, details=(passage.quote + rest)[:5_000], medication=_listed(passage)
+        )
         if _is_out_of_context(action, text):
             doubts.append(f"The whole text does not say what the model read in quotation {number}.")
         actions.append(action)

@@ -1,7 +1,9 @@
 """Asking a language model for one JSON object, whichever model it is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import Generic, Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -12,6 +14,7 @@ from schemas.draft import Usage
 T = TypeVar("T", bound=BaseModel)
 
 MAX_OUTPUT_TOKENS = 10_000
+LONGEST_RETRY_AFTER_SECONDS = 300
 
 
 class ModelBusyError(Exception):
@@ -77,3 +80,30 @@ async def ask(model: Model, question: Question, shape: type[T]) -> Answer[T]:
         )
         question = replace(question, parts=[*question.parts, stricter])
     return Answer(None, f"The model's reply was unusable twice; the last was {fault}.", usage)
+
+
+def refused(status: int, headers: Mapping[str, str], advice: Mapping[int, str]) -> Reply:
+    """Raises ModelBusyError for a fault that passes. The server's own words may quote the chart, so are dropped."""
+    if status in (408, 409, 429) or status >= 500:
+        cause = {429: "rate limited", 529: "overloaded"}.get(status, "a passing fault")
+        raise ModelBusyError(
+            f"HTTP {status}, {cause}", _retry_after(headers.get("retry-after", ""))
+        ) from None
+    what_to_do = advice.get(status, "check the planner's settings")
+    return Reply(
+        Usage(calls=1), declined=f"The model's API rejected the request with HTTP {status}: {what_to_do}."
+    )
+
+
+def _retry_after(header: str) -> float | None:
+    """RFC 9110 allows a number of seconds or a date."""
+    try:
+        is_number = header.replace(".", "", 1).isdecimal()
+        seconds = (
+            float(header)
+            if is_number
+            else (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
+        )
+    except (TypeError, ValueError):
+        return None
+    return min(seconds, LONGEST_RETRY_AFTER_SECONDS) if seconds > 0 else None

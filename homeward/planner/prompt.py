@@ -2,16 +2,20 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
 from homeward.chart.privacy import redact
 from homeward.guidelines.case import Case
+from homeward.guidelines.catalogue import Rule
 from homeward.guidelines.recall import Guidance, recall
 from homeward.guidelines.regimen import as_charted
 from homeward.planner.brief import Brief
 from homeward.planner.model import Question
+from homeward.planner.protocol.duties import action_for
+from schemas.audit import Finding
 from schemas.snapshot import Snapshot
 
 
@@ -33,38 +37,61 @@ PLAN, EXTRACT = "plan-v1", "extract-v1"
 
 def plan_question(brief: Brief) -> Question:
     snapshot = brief.snapshot
-    recalled = recall(Case(snapshot, as_charted(snapshot)), brief.profile.active_rules)
-    stay = [
-        _tagged("chart", as_data(snapshot.text, snapshot)),
-        _tagged("guidelines", "\n".join(dict.fromkeys(_guideline(each, snapshot) for each in recalled))),
-        f"Required action types: {', '.join(brief.profile.required_categories)}.",
-    ]
-    again = [
-        _tagged(tag, as_data(text, snapshot))
-        for tag, text in (
-            ("earlier_draft", brief.earlier and brief.earlier.model_dump_json(exclude_none=True)),
-            ("audit_findings", "\n".join(f"- {fault.rule}: {fault.message}" for fault in brief.faults)),
-            ("reviewer_note", brief.note),
-        )
-        if text
-    ]
-    task = (
-        "Write the whole plan again. Mend these points and keep what was right."
-        if again
-        else "Write the plan."
+    case = Case(snapshot, as_charted(snapshot))
+    recalled = [] if brief.guidelines == "none" else recall(case, brief.profile.active_rules)
+    stay = _sections(
+        chart=as_data(snapshot.text, snapshot),
+        guidelines=_listed(_guideline(each, brief) for each in recalled),
+        required_action_types=", ".join(brief.profile.required_categories),
     )
-    return Question(prompt(PLAN).text, ["\n\n".join(stay), "\n\n".join([*again, task])])
+    earlier = brief.earlier.model_dump_json(exclude_none=True) if brief.earlier else ""
+    this_time = _sections(
+        lessons=_listed(f"{rule.id}: {rule.says}" for rule in _lessons(brief, case)),
+        earlier_draft=as_data(earlier, snapshot),
+        audit_findings=as_data(_faults(brief.faults), snapshot),
+        earlier_failures=as_data(_faults(brief.earlier_faults), snapshot),
+        reviewer_note=as_data(brief.note or "", snapshot),
+    )
+    again = "Write the whole plan again. Mend these points and keep what was right."
+    task = again if brief.earlier or brief.note else "Write the plan."
+    return Question(prompt(PLAN).text, [stay, f"{this_time}\n\n{task}".lstrip()])
 
 
 def extract_question(text: str, snapshot: Snapshot) -> Question:
-    return Question(prompt(EXTRACT).text, [_tagged("instructions", as_data(text, snapshot))])
+    return Question(prompt(EXTRACT).text, [_sections(instructions=as_data(text, snapshot))])
 
 
-def _guideline(guidance: Guidance, snapshot: Snapshot) -> str:
+def _guideline(guidance: Guidance, brief: Brief) -> str:
     rule = guidance.rule
-    because = as_data("; ".join(dict.fromkeys(fact.words for fact in guidance.because)), snapshot)
-    force = "MUST" if rule.severity == "block" else "should"
-    return f"- [{force}] {rule.says}{f' Here: {because}.' if because else ''} (Source: {rule.source})"
+    because = as_data("; ".join(dict.fromkeys(fact.words for fact in guidance.because)), brief.snapshot)
+    line = f"[{'MUST' if rule.severity == 'block' else 'should'}] {rule.says}"
+    line += f" Here: {because}." if because else ""
+    if brief.guidelines == "full":
+        line += f" The audit checks: {rule.threshold}." if rule.threshold else ""
+        line += f" This action would meet it: {_sample(rule)}" if rule.write else ""
+    return f"{line} (Source: {rule.source})"
+
+
+def _sample(rule: Rule) -> str:
+    return action_for(rule).model_dump_json(exclude_none=True)
+
+
+def _lessons(brief: Brief, case: Case) -> list[Rule]:
+    """Only those that can bear on this stay: a lesson about warfarin could put it in another patient's plan."""
+    return [
+        rule
+        for rule in brief.profile.active_rules
+        if rule.id in brief.lessons
+        and (rule.subjects(case) if rule.check == "drug" else rule.applies(case).value is not False)
+    ]
+
+
+def _faults(findings: Iterable[Finding]) -> str:
+    return _listed(f"{fault.rule}: {fault.message}" for fault in findings)
+
+
+def _listed(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in dict.fromkeys(lines))
 
 
 def as_data(text: str, snapshot: Snapshot) -> str:
@@ -72,5 +99,5 @@ def as_data(text: str, snapshot: Snapshot) -> str:
     return re.sub(r"<(?=\s*/|[a-zA-Z])", "\u2039", redact(text, snapshot.identifiers))
 
 
-def _tagged(tag: str, text: str) -> str:
-    return f"<{tag}>\n{text}\n</{tag}>"
+def _sections(**texts: str) -> str:
+    return "\n\n".join(f"<{tag}>\n{text}\n</{tag}>" for tag, text in texts.items() if text)

@@ -1,4 +1,4 @@
-"""Requests and reviews, stored before they are signalled. A row is done once it has an outcome."""
+"""Requests, reviews and replay's candidates, stored before they are signalled. An outcome ends a row."""
 
 import secrets
 from collections.abc import Collection
@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from homeward.store.database import Db
-from schemas.inbox import Outcome, Request, Review
+from schemas.inbox import Candidate, Outcome, Request, Review
+
+Asked = Request | Review | Candidate
+_KINDS: dict[str, type[Asked]] = {"request": Request, "review": Review, "candidate": Candidate}
 
 # No look-alike characters, since people read these aloud and type them.
 _ID_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -43,26 +46,33 @@ async def add_request(db: Db, patient_id: str, encounter_id: str, chart_id: int,
 
 async def add_review(db: Db, stay_id: str, review: Review | None, row_id: str | None = None) -> Pending:
     """A review that could not be read is stored as None, so that its refusal is on record."""
-    pending = Pending(row_id or new_id(), stay_id, "review")
+    return await _add(db, Pending(row_id or new_id(), stay_id, "review"), review)
+
+
+async def add_candidate(db: Db, stay_id: str, row_id: str, candidate: Candidate) -> Pending:
+    return await _add(db, Pending(row_id, stay_id, "candidate"), candidate)
+
+
+async def _add(db: Db, row: Pending, body: Asked | None) -> Pending:
+    """The first body that is stored under an id stands."""
     await db.execute(
-        "INSERT INTO inbox (row_id, stay_id, kind, body) VALUES ($1, $2, 'review', $3) ON CONFLICT DO NOTHING",
-        *(pending.row_id, stay_id, review or {}),
+        "INSERT INTO inbox (row_id, stay_id, kind, body) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+        *(row.row_id, row.stay_id, row.kind, body or {}),
     )
-    return pending
+    return row
 
 
-async def read(db: Db, stay_id: str, row_id: str) -> Request | Review | None:
+async def read(db: Db, stay_id: str, row_id: str) -> Asked | None:
     """None unless the row is this stay's, and still to be done."""
     row = await db.fetchrow(
         "SELECT kind, body FROM inbox WHERE row_id = $1 AND stay_id = $2 AND outcome IS NULL", row_id, stay_id
     )
-    if row is None:
-        return None
-    return (
-        Request.model_validate(row["body"])
-        if row["kind"] == "request"
-        else Review.model_validate(row["body"])
-    )
+    return _KINDS[row["kind"]].model_validate(row["body"]) if row else None
+
+
+async def has_pending_review(db: Db, stay_id: str) -> bool:
+    query = "SELECT true FROM inbox WHERE stay_id = $1 AND kind = 'review' AND outcome IS NULL"
+    return bool(await db.fetchval(query, stay_id))
 
 
 async def finish(db: Db, row_id: str, outcome: Outcome) -> None:

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from homeward.store import inbox
+from homeward.store import buffer, inbox
 from homeward.store.database import Db, Pool
 from homeward.store.reports import VERSIONS
 from schemas.audit import Audit, Lane
@@ -17,13 +17,17 @@ from schemas.steps import Attempt, Summarized
 
 
 class StoredStay(Stay):
-    """`basis` names all that the plan was drafted from. `planning_for` is the inbox row in hand."""
+    """`basis` names all that the plan was drafted from. `planning_for` is the inbox row in hand.
+
+    `before_replay` is the version that replay replaced, until the stay next moves.
+    """
 
     chart_id: int | None
     profile_id: int | None
     author: Author | None
     basis: str | None
     planning_for: str | None
+    before_replay: int | None
     revisions: int
 
 
@@ -51,24 +55,15 @@ class Record:
         self.stay = StoredStay.model_validate(dict(row))
 
     async def move(self, status: Status, lane: Lane | None, reason: str | None, **columns: object) -> None:
-        """Every change of status, lane or version comes through here, so the buffer and the clock follow it."""
+        """Every change of status, lane or version comes here, so that the buffer and the clock follow it."""
         # A new version does not excuse a stay that has been waiting.
         if status == "in_review":
             columns["waiting_since"] = self.stay.waiting_since or datetime.now(UTC)
         elif status != "planning":
             columns |= {"waiting_since": None, "reminders": 0, "escalated_at": None}
-        await self.update(status=status, lane=lane, reason=reason, **columns)
+        await self.update(status=status, lane=lane, reason=reason, **{"before_replay": None} | columns)
         await self.log(status, lane=lane, reason=reason)
-        await self.db.execute(
-            "UPDATE discrepancies SET closed_at = now() WHERE stay_id = $1 AND closed_at IS NULL",
-            self.stay_id,
-        )
-        if (status, lane) == ("in_review", "red"):
-            await self.db.execute(
-                "INSERT INTO discrepancies (stay_id, version) VALUES ($1, $2)",
-                self.stay_id,
-                self.stay.version,
-            )
+        await buffer.close(self.db, self.stay_id)
 
     async def log(self, kind: str, actor: str | None = None, **detail: object) -> None:
         await self.db.execute(
@@ -82,6 +77,25 @@ class Record:
     async def version(self, number: int) -> Version:
         (row,) = await self.db.fetch(f"{VERSIONS} AND v.version = $2", self.stay_id, number)
         return Version.model_validate(dict(row))
+
+    async def tried_beside(self, draft: Version) -> list[Version]:
+        """The drafts of the same planning run, and replay's since. All have been audited."""
+        rows = await self.db.fetch(
+            f"""{VERSIONS} AND audit IS NOT NULL AND v.snapshot_id = $3 AND (
+                d.row_id = (SELECT row_id FROM drafts WHERE (stay_id, version) = ($1, $2))
+                OR origin = 'replay' AND v.version > $2
+            ) ORDER BY v.version""",
+            *(self.stay_id, draft.version, draft.snapshot_id),
+        )
+        return [Version.model_validate(dict(row)) for row in rows]
+
+    async def note_behind(self, draft: Version) -> str | None:
+        """The reviewer's note, if the draft answers one."""
+        note: str | None = await self.db.fetchval(
+            "SELECT body ->> 'note' FROM drafts d JOIN inbox USING (row_id) WHERE (d.stay_id, version) = ($1, $2)",
+            *(self.stay_id, draft.version),
+        )
+        return note
 
     async def passing_version(self, basis: str) -> Version | None:
         """The latest draft from this basis that passed, unless a person turned the plan down since."""
@@ -129,14 +143,21 @@ class Record:
         )
         return [StoredDraft(**dict(row)) for row in rows]
 
-    async def add_draft(self, attempt: Attempt, draft: Draft, seconds: float | None = None) -> StoredDraft:
+    async def add_draft(
+        self,
+        attempt: Attempt,
+        draft: Draft,
+        author: Author,
+        seconds: float | None = None,
+        origin: Origin = "draft",
+    ) -> StoredDraft:
         """If two workers drafted the same attempt, the first to get here stands."""
-        work, author, version = attempt.work, self.stay.author, None
+        work, version = attempt.work, None
         if stored := (await self.drafts(work))[attempt.number - 1 :]:
             return stored[0]
         if draft.plan:
             version = await self.add_version(
-                draft.plan, "draft", work.snapshot_id, author=author, basis=self.stay.basis
+                draft.plan, origin, work.snapshot_id, author=author, basis=self.stay.basis
             )
         await self.db.execute(
             "INSERT INTO drafts (row_id, snapshot_id, attempt, stay_id, version, author, failure, usage, seconds) "

@@ -12,7 +12,7 @@ import typer
 from homeward.errors import InputError, whereabouts
 from schemas.base import one_line
 from workers import logs
-from workers.cli import offline, planning, stays
+from workers.cli import evaluation, offline, planning, quality, stays
 
 app = typer.Typer(
     help="Discharge plans from FHIR records: a Planner drafts, sourced rules audit, a clinician signs.",
@@ -28,6 +28,9 @@ app.command()(stays.review)
 app.command()(offline.snapshot)
 app.command()(offline.audit)
 app.command()(offline.rules)
+app.command()(quality.replay)
+app.command()(quality.metrics)
+app.command("eval")(evaluation.evaluate)
 app.command()(planning.worker)
 
 

@@ -27,7 +27,8 @@ ProfileName = Annotated[
     typer.Option("--profile", metavar="NAME", help="default, mimic, or the path of a site's TOML file."),
 ]
 PlannerName = Annotated[
-    str | None, typer.Option("--planner", metavar="NAME", help="protocol (no model; the default) or claude.")
+    str | None,
+    typer.Option("--planner", metavar="NAME", help="protocol (no model; the default), claude or local."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="One JSON object a line.")]
 

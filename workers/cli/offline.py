@@ -46,7 +46,8 @@ def audit(
     ] = None,
     profile: ProfileName = None,
     planner: Annotated[
-        str | None, typer.Option(metavar="NAME", help="claude lets a model split free text into actions.")
+        str | None,
+        typer.Option(metavar="NAME", help="claude or local: a model splits free text into actions."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -111,4 +112,4 @@ def _snapshots(
 def _extracted(text: str, stay: Snapshot, settings: Settings) -> Submission:
     if settings.planner == "protocol":
         return split_by_keywords(text, "No model was chosen to read free text (see --planner).")
-    return asyncio.run(extract(text, stay, Planners(settings).claude(settings.model)))
+    return asyncio.run(extract(text, stay, Planners(settings).model(settings.planner, settings.model)))

@@ -7,19 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
-from homeward.fhir.export import Export
 from homeward.profile import build_profile, read_profile
 from homeward.store import charts, reports
-from homeward.store.inbox import Pending
 from schemas.draft import Author
 from schemas.inbox import Request
 from workers.cli import views
+from workers.cli.batch import plan_all
 from workers.cli.inputs import AsJson, Encounters, Paths, PlannerName, ProfileName, open_export
 from workers.cli.session import with_worker
-from workers.cli.terminal import emit, err, hanging, heading, note, out
+from workers.cli.terminal import emit, hanging, heading, note, out
 from workers.demo import STAYS, STORIES
 from workers.demo.scripted import ScriptedPlanner
 from workers.planners import Planners
@@ -78,7 +76,7 @@ def demo() -> None:
 
 
 def worker() -> None:
-    """Run the Temporal worker until it is stopped. Reminders, escalations and bare signals need one."""
+    """Run the Temporal worker until stopped. Reminders, scheduled replay and bare signals need one."""
     settings = read_settings()
     Planners(settings).chosen()
     logging.getLogger("homeward").setLevel(logging.INFO)
@@ -89,7 +87,7 @@ def worker() -> None:
         await asyncio.Event().wait()
 
     with suppress(KeyboardInterrupt):
-        with_worker(settings, wait)
+        with_worker(settings, wait, resident=True)
 
 
 def _plan(
@@ -107,27 +105,7 @@ def _plan(
 
         async def run(homeward: "Homeward", _: Servers) -> None:
             profile_id = await charts.save_profile(homeward.pool, Path(settings.profile).stem, written)
-            await report(
-                homeward,
-                await _request_all(homeward, export, found, Request(author=author, profile_id=profile_id)),
-            )
+            rows = await plan_all(homeward, export, found, Request(author=author, profile_id=profile_id))
+            await report(homeward, [row.stay_id for row in rows])
 
         with_worker(settings, run)
-
-
-async def _request_all(
-    homeward: "Homeward", export: Export, found: dict[str, list[str]], request: Request
-) -> list[str]:
-    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
-    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress:
-        total = sum(map(len, found.values()))
-        importing, planning = (progress.add_task(step, total=total) for step in ("Importing", "Planning"))
-        rows: list[Pending] = []
-        for owner, encounter_ids in found.items():
-            rows += await homeward.request_plans(
-                await asyncio.to_thread(export.chart, owner), encounter_ids, request
-            )
-            progress.update(importing, completed=len(rows))
-        async for _ in homeward.outcomes(rows):
-            progress.advance(planning)
-    return [row.stay_id for row in rows]

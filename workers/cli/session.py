@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
+from activities.context import Method
 from homeward.store.database import Pool, connect
 from workers.planners import Planners
 from workers.servers import Servers, database, servers
@@ -24,11 +25,19 @@ def with_database(settings: Settings, work: Callable[[Pool], Awaitable[T]]) -> T
         return asyncio.run(run(url))
 
 
-def with_worker(settings: Settings, work: Callable[["Homeward", Servers], Awaitable[T]]) -> T:
+def with_worker(
+    settings: Settings,
+    work: Callable[["Homeward", Servers], Awaitable[T]],
+    *,
+    method: Method | None = None,
+    resident: bool = False,
+) -> T:
     from workers.worker import working  # Temporal's SDK is slow to import, and most commands do without it.
 
     async def run(running: Servers) -> T:
-        async with working(settings, running, Planners(settings)) as homeward:
+        async with working(
+            settings, running, Planners(settings), method=method, resident=resident
+        ) as homeward:
             return await work(homeward, running)
 
     with servers(settings) as running:

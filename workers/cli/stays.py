@@ -42,7 +42,8 @@ def list_stays(
 
     async def report(pool: Pool) -> None:
         if not as_json:
-            return views.show_stays([stay async for stay in reports.stays(pool, lane=lane)])
+            views.show_stays([stay async for stay in reports.stays(pool, lane=lane)])
+            return
         async for stay in reports.stays(pool, lane=lane):
             emit(stay)
 

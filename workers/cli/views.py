@@ -19,7 +19,13 @@ _TITLES: dict[Category, str] = {
 _DECISIONS = {"start": "green", "change": "yellow", "stop": "red", "hold": "red", "continue": ""}
 _VERDICTS = {"pass": "green", "flagged": "yellow", "rejected": "red"}
 _STATUSES = {"ready": "ready to sign", "in_review": "in review", "not_applicable": "no plan"}
-_ORIGINS = {"draft": "drafted", "edit": "edited", "carried": "carried to a newer chart", "reused": "reused"}
+_ORIGINS = {
+    "draft": "drafted",
+    "replay": "drafted in replay",
+    "edit": "edited",
+    "carried": "carried to a newer chart",
+    "reused": "reused",
+}
 _MOST_REFERENCES = 4
 
 

@@ -61,7 +61,7 @@ def duties(case: Case, rules: Sequence[Rule]) -> list[Action]:
     for rule in sorted(recalled, key=lambda rule: (rule.within_days or math.inf, -len(rule.tests))):
         if _needs_an_action(rule, case) and not any(_covers(earlier, rule) for earlier in due):
             due.append(rule)
-    actions = [*map(_action, due), *_pending(case), *_pain_relief(case)]
+    actions = [*map(action_for, due), *_pending(case), *_pain_relief(case)]
     usual = (
         _IN_HOSPICE
         if case.in_hospice
@@ -90,7 +90,7 @@ def _covers(earlier: Rule, rule: Rule) -> bool:
     return earlier.write == rule.write if rule.words else rule.check in ("visit", "call")
 
 
-def _action(rule: Rule) -> Action:
+def action_for(rule: Rule) -> Action:
     days = rule.within_days
     return Action(
         type=_CATEGORIES.get(rule.check, "education"),

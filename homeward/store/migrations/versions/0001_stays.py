@@ -6,10 +6,13 @@ revision = "0001"
 down_revision = None
 
 _ID = "id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
+# A planner with no model has "" for one, so that it can be part of a key.
+_AUTHOR = "planner text NOT NULL, model text NOT NULL"
 _CREATED = "created_at timestamptz NOT NULL DEFAULT now()"
 
 _TABLES = f"""
-CREATE TABLE profiles ({_ID}, digest bytea NOT NULL UNIQUE, name text NOT NULL, written json NOT NULL, {_CREATED});
+CREATE TABLE profiles ({_ID}, digest bytea NOT NULL UNIQUE, name text NOT NULL, written json NOT NULL,
+    {_CREATED});
 
 CREATE TABLE charts ({_ID}, digest bytea NOT NULL UNIQUE, patient_id text NOT NULL, zlib_json bytea NOT NULL,
     {_CREATED});
@@ -30,6 +33,7 @@ CREATE TABLE stays (
     author jsonb,
     basis text,
     planning_for text,
+    before_replay integer,
     waiting_since timestamptz,
     reminders integer NOT NULL DEFAULT 0,
     escalated_at timestamptz,
@@ -114,13 +118,36 @@ CREATE TABLE events (
 CREATE INDEX events_by_stay ON events (stay_id, id);
 
 CREATE TABLE discrepancies (
+    {_ID},
     stay_id text NOT NULL,
     version integer NOT NULL,
+    risk double precision NOT NULL,
+    failures integer NOT NULL,
+    attempts integer NOT NULL DEFAULT 0,
+    claimed_by text,
+    claimed_until timestamptz,
+    row_id text UNIQUE,
     closed_at timestamptz,
     {_CREATED},
-    PRIMARY KEY (stay_id, version),
     FOREIGN KEY (stay_id, version) REFERENCES versions
-)
+);
+CREATE UNIQUE INDEX discrepancies_open ON discrepancies (stay_id) WHERE closed_at IS NULL;
+
+CREATE TABLE episodes (
+    {_ID},
+    {_AUTHOR},
+    stay_id text NOT NULL REFERENCES stays,
+    stage text NOT NULL,
+    episode json NOT NULL,
+    faults text[] NOT NULL,
+    {_CREATED}
+);
+CREATE INDEX episodes_by_author ON episodes (planner, model, stage, id);
+
+CREATE TABLE lessons ({_AUTHOR}, version integer, rules text[] NOT NULL, {_CREATED},
+    PRIMARY KEY (planner, model, version));
+
+CREATE TABLE baselines ({_ID}, {_AUTHOR}, kinds jsonb NOT NULL, last_episode bigint NOT NULL, {_CREATED})
 """
 
 
@@ -131,7 +158,7 @@ def upgrade() -> None:
         "CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS "
         "$$ BEGIN RAISE EXCEPTION 'the record of a stay is append-only'; END $$"
     )
-    for table in ("snapshots", "versions", "drafts", "audits", "events"):
+    for table in ("snapshots", "versions", "drafts", "audits", "events", "episodes", "lessons"):
         op.execute(
             f"CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON {table} "
             "FOR EACH STATEMENT EXECUTE FUNCTION refuse_change()"

@@ -1,0 +1,28 @@
+"""Putting judged drafts on record, for the metrics and the lessons."""
+
+import structlog
+
+from homeward.auditor import lanes
+from homeward.metrics import Stage
+from homeward.profile import Profile
+from homeward.store import learning
+from homeward.store.record import Record
+from schemas.draft import Author
+from schemas.stay import Version
+
+log = structlog.get_logger("homeward")
+
+
+async def note_episode(
+    record: Record, author: Author, stage: Stage, version: Version | None, profile: Profile
+) -> None:
+    """`version` is None for a run that gave no usable draft."""
+    plan, audit = (version.plan, version.audit) if version else (None, None)
+    episode = lanes.episode(plan, audit, profile.required_categories)
+    faults = [finding.rule for finding in lanes.planners_faults(audit)] if audit else []
+    await learning.add_episode(record.db, record.stay_id, author, stage, episode, faults)
+    if stage == "routed":
+        await learning.keep_first_baseline(record.db, author)
+    # With no stay's id beside it, a rule's id says nothing of a patient.
+    if stage == "first" and faults and (rules := await learning.learn(record.db, author)):
+        log.warning("a failure recurs across stays", planner=author.planner, model=author.model, rules=rules)

@@ -1,0 +1,119 @@
+"""The commands about the Planners' record: replay and metrics."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.table import Table
+
+from homeward import metrics as figures
+from homeward.metrics import PROVISIONAL_BELOW, Metrics
+from homeward.reliability import Calibration, Summary
+from homeward.store import buffer, learning, reports
+from homeward.store.database import Pool
+from schemas.steps import Drain
+from workers.cli import views
+from workers.cli.inputs import AsJson
+from workers.cli.session import with_database, with_worker
+from workers.cli.terminal import emit, hanging, heading, note, out
+from workers.planners import Planners
+from workers.servers import Servers
+from workers.settings import read_settings
+
+if TYPE_CHECKING:
+    from workers.client import Homeward
+
+
+def replay(
+    planner: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Another planner than the one that drafted each stay.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draft each red stay once more, with more help, and wait for the result."""
+    settings = read_settings(planner=planner)
+    planners = Planners(settings)
+    chosen = planners.chosen().author if planner else None
+
+    async def drain(homeward: "Homeward", _: Servers) -> None:
+        for author in set() if chosen else set((await buffer.waiting(homeward.pool)).values()):
+            planners.build(author)  # Refuses now what would otherwise wait for a worker that can call it.
+        drained = await homeward.replay(Drain(chosen.planner, chosen.model) if chosen else Drain())
+        stays = [stay async for stay in reports.stays(homeward.pool, only=drained.stay_ids)]
+        if as_json:
+            for stay in stays:
+                emit(stay)
+            return
+        if stays:
+            views.show_stays(stays)
+        left = len(await buffer.waiting(homeward.pool))
+        out.print(f"Red stays left in the buffer: {left}." if left else "The discrepancy buffer is empty.")
+
+    with_worker(settings, drain)
+
+
+def metrics(
+    set_baseline: Annotated[
+        bool, typer.Option("--set-baseline", help="From now on, measure drift against the latest plans.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Coverage, calibration, drift and the buffer, for each planner and model."""
+
+    async def read(pool: Pool) -> list[Metrics]:
+        authors = await learning.authors(pool)
+        for author in authors if set_baseline else []:
+            await learning.set_baseline(pool, author)
+        return [figures.metrics(await learning.track(pool, author)) for author in authors]
+
+    every = with_database(read_settings(), read)
+    for each in every:
+        (emit if as_json else _show)(each)
+    if not every:
+        note("Nothing has been drafted yet. Run `homeward plan` or `homeward demo` first.")
+
+
+def _show(each: Metrics) -> None:
+    heading(f"{each.planner}, {each.model or 'which is no model: its confidence is not scored'}")
+    out.print(_table(each))
+    reviewers = each.against_reviewers
+    overrides = [
+        f"{rule} {counts.overridden} of {counts.reviewed}" for rule, counts in each.overrides.items()
+    ]
+    provisional = f"Provisional: fewer than {PROVISIONAL_BELOW} routed drafts."
+    facts = [
+        ("Buffer", f"{each.buffer_size} red"),
+        ("Drift", "no plans since a baseline" if each.drift_l1 is None else f"{each.drift_l1:.2f} (L1)"),
+        ("Reviewers", reviewers and f"Brier and ECE against {reviewers.n} decisions: {_scores(reviewers)}"),
+        ("Overridden", "; ".join(overrides)),
+        ("Note", each.provisional and provisional),
+        *(("WARNING", warning) for warning in each.warnings),
+    ]
+    hanging((label, words) for label, words in facts if isinstance(words, str) and words)
+
+
+def _table(each: Metrics) -> Table:
+    table = Table("Drafts", *each.stages, box=None, padding=(0, 1, 0, 2))
+
+    def row(label: str, cell: Callable[[Summary], str]) -> None:
+        table.add_row(label, *map(cell, each.stages.values()))
+
+    row("Episodes", lambda summary: str(summary.episodes))
+    row("Coverage", lambda summary: _percent(summary.coverage_rate))
+    for category in each.coverage_by_category:
+        rates = (summary.coverage_by_category.get(category) for summary in each.stages.values())
+        table.add_row(f"  {category}", *map(_percent, rates))
+    row("Pass the audit", lambda summary: _percent(summary.pass_rate))
+    if each.model:
+        row("High-confidence misses", lambda summary: _percent(summary.high_confidence_miss_rate))
+        row("Brier, ECE: coverage", lambda summary: _scores(summary.against_coverage))
+        row("Brier, ECE: verdict", lambda summary: _scores(summary.against_verdict))
+    return table
+
+
+def _percent(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.0%}"
+
+
+def _scores(scores: Calibration | None) -> str:
+    return f"{scores.brier:.3f}, {scores.ece:.3f}" if scores else "-"

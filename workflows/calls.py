@@ -1,0 +1,57 @@
+"""The three ways in which a workflow calls a step."""
+
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import ActivityError, ApplicationError
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+Step = Callable[[Any, In], Awaitable[Out]]
+
+# About ten minutes, which outlasts a database failover. After that the sweeper starts the work again.
+_PATIENTLY = RetryPolicy(maximum_interval=timedelta(seconds=30), maximum_attempts=25)
+_HEARTBEAT = timedelta(seconds=15)
+
+
+async def quickly(step: Step[In, Out], argument: In) -> Out:
+    """A local activity, which saves a round trip through the server."""
+    return await workflow.execute_local_activity_method(
+        step,
+        argument,
+        summary=step.__name__,
+        start_to_close_timeout=timedelta(minutes=1),
+        retry_policy=_PATIENTLY,
+    )
+
+
+async def slowly(step: Step[In, Out], argument: In) -> Out:
+    return await workflow.execute_activity_method(
+        step,
+        argument,
+        start_to_close_timeout=timedelta(minutes=10),
+        heartbeat_timeout=_HEARTBEAT,
+        retry_policy=_PATIENTLY,
+    )
+
+
+async def ask_planner(step: Step[In, Out], argument: In, *, queue: str, attempts: int, summary: str) -> Out:
+    return await workflow.execute_activity_method(
+        step,
+        argument,
+        task_queue=queue,
+        summary=summary,
+        schedule_to_start_timeout=timedelta(hours=12),
+        start_to_close_timeout=timedelta(hours=1),
+        heartbeat_timeout=_HEARTBEAT,
+        retry_policy=RetryPolicy(maximum_interval=timedelta(minutes=1), maximum_attempts=attempts),
+    )
+
+
+def cause_of(error: ActivityError | ApplicationError) -> str:
+    """Safe to store: `activities.guard` wrote it."""
+    cause = error.cause if isinstance(error, ActivityError) else error
+    return cause.message if isinstance(cause, ApplicationError) else "no worker finished the step in time"
