@@ -31,7 +31,8 @@ class Planners:
 
     def build(self, author: Author) -> Planner:
         if author.planner in _WITH_A_MODEL:
-            return ModelPlanner(author.planner, self.model(author.planner, author.model))
+            short = author.planner == "local" and self._settings.local_prompt == "short"
+            return ModelPlanner(author.planner, self.model(author.planner, author.model), short)
         return ScriptedPlanner() if author.planner == ScriptedPlanner.author.planner else ProtocolPlanner()
 
     def model(self, planner: str, name: str | None) -> Model:

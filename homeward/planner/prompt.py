@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from homeward.chart.outline import outline
 from homeward.chart.privacy import redact
 from homeward.guidelines.case import Case
 from homeward.guidelines.catalogue import Rule
@@ -32,36 +33,38 @@ def prompt(name: str) -> Prompt:
     return Prompt(text, f"{name}+{hashlib.sha256(text.encode()).hexdigest()[:8]}")
 
 
-PLAN, EXTRACT = "plan-v1", "extract-v1"
+PLAN, SHORT_PLAN, EXTRACT = "plan-v1", "plan-short-v1", "extract-v1"
 
 
-def plan_question(brief: Brief) -> Question:
+def plan_question(brief: Brief, *, short: bool = False) -> Question:
+    """The `short` one is for a small model: an outline of the chart, and only the guidelines that block."""
     snapshot = brief.snapshot
     case = Case(snapshot, as_charted(snapshot))
-    recalled = [] if brief.guidelines == "none" else recall(case, brief.profile.active_rules)
+    rules = [rule for rule in brief.profile.active_rules if rule.severity == "block" or not short]
+    recalled = [] if brief.guidelines == "none" else recall(case, rules)
     stay = _sections(
-        chart=as_data(snapshot.text, snapshot),
-        guidelines=_listed(_guideline(each, brief) for each in recalled),
+        chart=as_data(outline(snapshot) if short else snapshot.text, snapshot),
+        guidelines=_listed(_guideline(each, brief, cited=not short) for each in recalled),
         required_action_types=", ".join(brief.profile.required_categories),
     )
     earlier = brief.earlier.model_dump_json(exclude_none=True) if brief.earlier else ""
     this_time = _sections(
         lessons=_listed(f"{rule.id}: {rule.says}" for rule in _lessons(brief, case)),
         earlier_draft=as_data(earlier, snapshot),
-        audit_findings=as_data(_faults(brief.faults), snapshot),
-        earlier_failures=as_data(_faults(brief.earlier_faults), snapshot),
+        audit_findings=as_data(_faults(brief.faults, brief), snapshot),
+        earlier_failures=as_data(_faults(brief.earlier_faults, brief), snapshot),
         reviewer_note=as_data(brief.note or "", snapshot),
     )
     again = "Write the whole plan again. Mend these points and keep what was right."
     task = again if brief.earlier or brief.note else "Write the plan."
-    return Question(prompt(PLAN).text, [stay, f"{this_time}\n\n{task}".lstrip()])
+    return Question(prompt(SHORT_PLAN if short else PLAN).text, [stay, f"{this_time}\n\n{task}".lstrip()])
 
 
 def extract_question(text: str, snapshot: Snapshot) -> Question:
     return Question(prompt(EXTRACT).text, [_sections(instructions=as_data(text, snapshot))])
 
 
-def _guideline(guidance: Guidance, brief: Brief) -> str:
+def _guideline(guidance: Guidance, brief: Brief, *, cited: bool) -> str:
     rule = guidance.rule
     because = as_data("; ".join(dict.fromkeys(fact.words for fact in guidance.because)), brief.snapshot)
     line = f"[{'MUST' if rule.severity == 'block' else 'should'}] {rule.says}"
@@ -69,7 +72,7 @@ def _guideline(guidance: Guidance, brief: Brief) -> str:
     if brief.guidelines == "full":
         line += f" The audit checks: {rule.threshold}." if rule.threshold else ""
         line += f" This action would meet it: {_sample(rule)}" if rule.write else ""
-    return f"{line} (Source: {rule.source})"
+    return f"{line} (Source: {rule.source})" if cited else line
 
 
 def _sample(rule: Rule) -> str:
@@ -86,8 +89,13 @@ def _lessons(brief: Brief, case: Case) -> list[Rule]:
     ]
 
 
-def _faults(findings: Iterable[Finding]) -> str:
-    return _listed(f"{fault.rule}: {fault.message}" for fault in findings)
+def _faults(findings: Iterable[Finding], brief: Brief) -> str:
+    """One line for each rule. A finding ends with what its rule says, which is said once."""
+    by_rule: dict[str, dict[str, None]] = {}
+    says = {rule.id: rule.says for rule in brief.profile.active_rules}
+    for fault in findings:
+        by_rule.setdefault(fault.rule, {})[fault.message.removesuffix(says.get(fault.rule, ""))] = None
+    return _listed(f"{rule}: {''.join(found)}{says.get(rule, '')}" for rule, found in by_rule.items())
 
 
 def _listed(lines: Iterable[str]) -> str:

@@ -118,9 +118,8 @@ def _show(ablation: Ablation) -> None:
     """Turned on its side, to fit a terminal."""
     heading(f"{table.title(ablation)}. In brackets are 95% intervals.")
     columns = [table.cells(each) for each in ablation.rows]
-    grid = Table("", *(each.name for each in ablation.rows), box=None)
-    for column in grid.columns:
-        column.overflow = "fold"
+    grid = Table("", *(each.name for each in ablation.rows), box=None, padding=(0, 1, 0, 0))
+    grid.columns[0].min_width = 15
     for label in columns[0]:
         grid.add_row(label, *(cells[label] for cells in columns))
     out.print(grid)
