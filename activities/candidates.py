@@ -37,7 +37,7 @@ class CandidateSteps:
 
 
 async def _weigh(record: Record, row: Row, candidate: Candidate, most_attempts: int) -> str:
-    """The stay's version moves only when it leaves red, so a reviewer is not chasing drafts that still fail."""
+    """The stay's version moves only when it leaves red, so no reviewer chases drafts that fail."""
     # A review that is stored and not yet applied was made first, whichever signal arrived first.
     contested = await inbox.has_pending_review(record.db, record.stay_id)
     entry = await buffer.release(record.db, row.row_id, attempted=not contested)

@@ -1,4 +1,4 @@
-"""Lessons: the rules that one Planner's first drafts keep breaking. They are rule ids, and hold no patient data."""
+"""Lessons: the ids of the rules that one Planner's first drafts keep breaking. They hold no patient data."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,7 @@ class Lessons(Contract):
     rules: list[str] = []
 
     def after(self, stays_by_rule: Mapping[str, int]) -> "Lessons":
-        """A lesson that works stops its own failure, so it is kept until a commoner failure needs its place."""
+        """A lesson that works stops its own failure, so it stays until a commoner one needs its place."""
         recurring = [rule for rule, stays in stays_by_rule.items() if stays >= RECURS_IN_STAYS]
         candidates = dict.fromkeys([*self.rules, *sorted(recurring)])
         kept = sorted(candidates, key=lambda rule: -stays_by_rule.get(rule, 0))[:MOST_LESSONS]

@@ -114,7 +114,7 @@ def _overrides(decisions: Sequence[Decision]) -> dict[str, Overrides]:
 
 def _warnings(track: Track, routed: Summary, moved: float | None) -> Iterator[str]:
     if moved and moved > DRIFT_WARNS_ABOVE and len(track.since_baseline) >= DRIFT_WARNS_FROM:
-        yield f"The mix of action types has drifted {moved:.2f} from the baseline, which is over {DRIFT_WARNS_ABOVE}."
+        yield f"The mix of action types has drifted {moved:.2f} from the baseline (over {DRIFT_WARNS_ABOVE})."
     if routed.confidences_cluster:
         yield "Confidences cluster at one value, so they do not tell a good draft from a bad one."
     if track.lessons.rules:

@@ -14,7 +14,7 @@ MOST_REVISIONS = 3
 def refusal(review: Review, stay: Stay, revisions: int, before_replay: int | None = None) -> str | None:
     """Why this review cannot apply to the stay as it stands.
 
-    A person's decision wins over a replay that came a moment sooner. But nobody signs what they have not read.
+    A person's decision wins over a replay that came sooner. But nobody signs what they have not read.
     """
     if stay.status == "signed":
         return f"Version {stay.version} is already signed, by {stay.signed_by}."

@@ -16,7 +16,8 @@ _PREFACE = """\
 **A model compiled these rules, and no clinician has reviewed them.**
 Check each against its source before you rely on it.
 
-A `block` rule decides the verdict, and an `advise` rule never does. A rule for adults gives `unknown` for a child.
+A `block` rule decides the verdict, and an `advise` rule never does.
+A rule for adults gives `unknown` for a child.
 
 | Grade | Where the fact was read |
 | --- | --- |

@@ -78,9 +78,9 @@ def site(real_servers, monkeypatch):
 @pytest.fixture
 def open_ward(site):
     @asynccontextmanager
-    async def opened(**settings):
+    async def opened(resident=False, **settings):
         chosen = Settings(**settings)
-        async with working(chosen, site, Planners(chosen)) as homeward:
+        async with working(chosen, site, Planners(chosen), resident=resident) as homeward:
             yield Ward(homeward)
 
     return opened
@@ -95,6 +95,10 @@ async def ward(claude, open_ward):
 @pytest.fixture
 def homeward():
     return Command({"COLUMNS": "200"})
+
+
+def pytest_addoption(parser):
+    parser.addoption("--record", metavar="NAME", help="add workflow histories to tests/histories")
 
 
 def pytest_sessionfinish(session):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -14,6 +15,7 @@ from homeward.profile import read_profile
 from homeward.store import charts, reports
 from schemas.draft import Author
 from schemas.inbox import Request, Review
+from schemas.steps import Drain
 from workers.client import Homeward
 
 PATIENCE_SECONDS = 120
@@ -29,20 +31,28 @@ class Ward:
     def pool(self):
         return self.homeward.pool
 
-    async def request(self, bundle, author=PROTOCOL, profile="default"):
+    async def request(self, bundle, author=PROTOCOL, profile="default", name="patient"):
+        """`name` is the patient's id, so that one bundle can serve for many stays."""
         written = profile if isinstance(profile, dict) else read_profile(profile)
         request = Request(author=author, profile_id=await charts.save_profile(self.pool, "test", written))
-        (row,) = await self.homeward.request_plans(Chart("patient", bundle["entry"]), ["stay"], request)
+        entries = json.loads(
+            re.sub(r'(?<="id": ")patient"|(?<=Patient/)patient"', f'{name}"', json.dumps(bundle["entry"]))
+        )
+        (row,) = await self.homeward.request_plans(Chart(name, entries), ["stay"], request)
         return row
 
-    async def plan(self, bundle, author=PROTOCOL, profile="default"):
-        row = await self.request(bundle, author, profile)
+    async def plan(self, bundle, author=PROTOCOL, profile="default", name="patient"):
+        row = await self.request(bundle, author, profile, name)
         await self.outcome(row)
         return await self.stay(row.stay_id)
 
     async def review(self, stay, decision, **fields):
         review = Review(**{"decision": decision, "version": stay.version, "reviewer": "Reviewer A"} | fields)
         return await self.outcome(await self.homeward.review(stay.stay_id, review))
+
+    async def replay(self, planner=None):
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            return await self.homeward.replay(Drain(planner))
 
     async def outcome(self, row):
         async with asyncio.timeout(PATIENCE_SECONDS):
@@ -82,6 +92,11 @@ class Command:
         done = self(*args, "--json", **env)
         assert done.returncode == 0, done.stderr
         return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+async def eventually(holds):
+    await asyncio.to_thread(wait_until, holds)
+    return await asyncio.to_thread(holds)
 
 
 def wait_until(holds):

@@ -49,7 +49,7 @@ async def connect(settings: Settings, servers: Servers, runtime: Runtime) -> Cli
         cause = error.status.name if isinstance(error, RPCError) else "no connection"
         raise InputError(
             f"Cannot use the namespace '{settings.temporal_namespace}' of Temporal at "
-            f"{servers.temporal_address} ({cause}). Check HOMEWARD_TEMPORAL_ADDRESS, which looks like host:7233."
+            f"{servers.temporal_address} ({cause}). Check HOMEWARD_TEMPORAL_ADDRESS, such as host:7233."
         ) from None
     return client
 

@@ -21,7 +21,8 @@ _REASON = re.compile(
     r"\b(?:because|due to|since|for(?! \d| no more| up to| now)|it (?:can|makes|is))\b[^.]+", re.I
 )
 _DRUG_DOSE = re.compile(
-    r"\b\d[\d.,]{0,9} ?(?:mg|mcg|meq|units?|tab(?:let)?s?|cap(?:sule)?s?|puffs?)\b(?! ?/d?l| of (?:salt|sodium))",
+    r"\b\d[\d.,]{0,9} ?(?:mg|mcg|meq|units?|tab(?:let)?s?|cap(?:sule)?s?|puffs?)\b"
+    r"(?! ?/d?l| of (?:salt|sodium))",
     re.IGNORECASE,
 )
 _DECISIONS: dict[Stance, Decision] = {

@@ -1,4 +1,4 @@
-"""The snapshot in few words, for a small model, which loses its way in the full text. No medicine is left out."""
+"""The snapshot in few words, for a small model that loses its way in the full text. It has every medicine."""
 
 from homeward.chart.text import describe_dosing
 from homeward.terminology.schedules import schedule_in_words

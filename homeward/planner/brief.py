@@ -15,7 +15,7 @@ from schemas.snapshot import Snapshot
 class Brief:
     """For a second draft, also the `earlier` one, the `faults` that the Planner can mend, and any `note`.
 
-    `lessons` are the ids of rules that this Planner often breaks. Replay adds the `earlier_faults` of other drafts.
+    `lessons` are rules that this Planner often breaks. Replay adds other drafts' `earlier_faults`.
     """
 
     snapshot: Snapshot

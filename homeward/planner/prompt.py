@@ -80,7 +80,7 @@ def _sample(rule: Rule) -> str:
 
 
 def _lessons(brief: Brief, case: Case) -> list[Rule]:
-    """Only those that can bear on this stay: a lesson about warfarin could put it in another patient's plan."""
+    """Only those that bear on this stay: a lesson about warfarin could put warfarin in the wrong plan."""
     return [
         rule
         for rule in brief.profile.active_rules

@@ -25,7 +25,7 @@ class Calibration(Contract):
 
 
 def calibration(forecasts: Iterable[tuple[float, bool]]) -> Calibration | None:
-    """From pairs of a confidence and whether it came true. A bin holds its lower edge, and the last holds 1."""
+    """From confidences and whether each came true. A bin holds its lower edge, and the last holds 1."""
     pairs = list(forecasts)
     if not pairs:
         return None

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 
 def drift(baseline: Mapping[str, float], recent: Mapping[str, float]) -> float | None:
-    """The L1 distance between two sets of counts, as shares: 0 if they are alike, 2 if they have nothing in common."""
+    """The L1 distance between two sets of counts, as shares: from 0 (alike) to 2 (nothing in common)."""
     before, now = sum(baseline.values()), sum(recent.values())
     if not (before and now):
         return None

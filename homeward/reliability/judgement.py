@@ -12,7 +12,7 @@ HIGH_CONFIDENCE = 0.8
 
 @dataclass(frozen=True)
 class Judgement:
-    """The `faults` that the author can mend, those that only someone else can, and what could not be checked."""
+    """The `faults` that the author can mend, those that only others can, and what could not be checked."""
 
     faults: Sequence[str] = ()
     others_faults: Sequence[str] = ()

@@ -54,7 +54,7 @@ async def close(db: Db, stay_id: str) -> None:
 
 
 async def claim(db: Db, drain: str, bounds: Bounds, most: int) -> list[Claimed]:
-    """Entries past a bound, then the most urgent. A drain gets its unfinished claims back, and no entry twice."""
+    """Entries past a bound, then the most urgent. A drain gets back only its unfinished claims."""
     rows = await db.fetch(
         f"""
         WITH ranked AS (

@@ -77,8 +77,8 @@ async def load_chart(db: Db, chart_id: int) -> Chart:
 async def save_snapshot(db: Db, stay_id: str, profile_id: int, snapshot: Snapshot) -> int:
     key = (stay_id, profile_id, hashlib.sha256(snapshot.model_dump_json(exclude={"as_of"}).encode()).digest())
     await db.execute(
-        "INSERT INTO snapshots (stay_id, profile_id, fingerprint, digest, snapshot) VALUES ($1, $2, $3, $4, $5) "
-        "ON CONFLICT DO NOTHING",
+        "INSERT INTO snapshots (stay_id, profile_id, fingerprint, digest, snapshot) "
+        "VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
         *key,
         snapshot.digest,
         snapshot,

@@ -24,7 +24,8 @@ async def add_episode(
     db: Db, stay_id: str, author: Author, stage: Stage, episode: Episode, faults: Sequence[str]
 ) -> None:
     await db.execute(
-        "INSERT INTO episodes (planner, model, stay_id, stage, episode, faults) VALUES ($1, $2, $3, $4, $5, $6)",
+        "INSERT INTO episodes (planner, model, stay_id, stage, episode, faults) "
+        "VALUES ($1, $2, $3, $4, $5, $6)",
         *(*_key(author), stay_id, stage, episode, sorted(set(faults))),
     )
 
@@ -38,7 +39,8 @@ async def learn(db: Db, author: Author) -> list[str]:
     """Brings the lessons up to date, and returns the rules that are new to them."""
     counts = await db.fetch(
         f"""SELECT rule, count(DISTINCT stay_id) AS stays FROM (
-                SELECT stay_id, faults FROM episodes WHERE {_OURS} AND stage = 'first' ORDER BY id DESC LIMIT $3
+                SELECT stay_id, faults FROM episodes WHERE {_OURS} AND stage = 'first'
+                ORDER BY id DESC LIMIT $3
             ) latest, unnest(faults) rule GROUP BY rule""",
         *(*_key(author), AMONG_FIRST_DRAFTS),
     )
@@ -66,7 +68,8 @@ async def set_baseline(db: Db, author: Author) -> None:
     """From the latest routed drafts."""
     kinds = kinds_in(await _episodes(db, author, "routed", BASELINE_EPISODES))
     await db.execute(
-        "INSERT INTO baselines (planner, model, kinds, last_episode) SELECT $1, $2, $3, max(id) FROM episodes",
+        "INSERT INTO baselines (planner, model, kinds, last_episode) "
+        "SELECT $1, $2, $3, max(id) FROM episodes",
         *(*_key(author), dict(kinds)),
     )
 
@@ -97,7 +100,8 @@ async def track(db: Db, author: Author) -> Track:
 
 async def _episodes(db: Db, author: Author, stage: Stage, most: int, after: int = 0) -> list[Episode]:
     rows = await db.fetch(
-        f"SELECT episode::text FROM episodes WHERE {_OURS} AND stage = $3 AND id > $4 ORDER BY id DESC LIMIT $5",
+        f"SELECT episode::text FROM episodes WHERE {_OURS} AND stage = $3 AND id > $4 "
+        "ORDER BY id DESC LIMIT $5",
         *(*_key(author), stage, after, most),
     )
     return [Episode.model_validate_json(row["episode"]) for row in rows]

@@ -92,7 +92,8 @@ class Record:
     async def note_behind(self, draft: Version) -> str | None:
         """The reviewer's note, if the draft answers one."""
         note: str | None = await self.db.fetchval(
-            "SELECT body ->> 'note' FROM drafts d JOIN inbox USING (row_id) WHERE (d.stay_id, version) = ($1, $2)",
+            "SELECT body ->> 'note' FROM drafts d JOIN inbox USING (row_id) "
+            "WHERE (d.stay_id, version) = ($1, $2)",
             *(self.stay_id, draft.version),
         )
         return note
@@ -121,8 +122,8 @@ class Record:
     ) -> int:
         number: int = await self.db.fetchval(
             "INSERT INTO versions (stay_id, version, origin, author, editor, snapshot_id, basis, plan) "
-            "SELECT $1, coalesce(max(version), 0) + 1, $2, $3, $4, $5, $6, $7 FROM versions WHERE stay_id = $1 "
-            "RETURNING version",
+            "SELECT $1, coalesce(max(version), 0) + 1, $2, $3, $4, $5, $6, $7 FROM versions "
+            "WHERE stay_id = $1 RETURNING version",
             *(self.stay_id, origin, author, editor, snapshot_id, basis, plan),
         )
         return number
@@ -131,7 +132,8 @@ class Record:
         self, version: int, snapshot_id: int, audit: Audit, *, at_signing: bool = False
     ) -> None:
         await self.db.execute(
-            "INSERT INTO audits (stay_id, version, at_signing, snapshot_id, audit) VALUES ($1, $2, $3, $4, $5)",
+            "INSERT INTO audits (stay_id, version, at_signing, snapshot_id, audit) "
+            "VALUES ($1, $2, $3, $4, $5)",
             *(self.stay_id, version, at_signing, snapshot_id, audit),
         )
 
@@ -160,7 +162,8 @@ class Record:
                 draft.plan, origin, work.snapshot_id, author=author, basis=self.stay.basis
             )
         await self.db.execute(
-            "INSERT INTO drafts (row_id, snapshot_id, attempt, stay_id, version, author, failure, usage, seconds) "
+            "INSERT INTO drafts "
+            "(row_id, snapshot_id, attempt, stay_id, version, author, failure, usage, seconds) "
             "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
             *(work.row.row_id, work.snapshot_id, attempt.number, self.stay_id),
             *(version, author, draft.failure, draft.usage, seconds),

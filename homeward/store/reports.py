@@ -19,7 +19,8 @@ VERSIONS = """
 # A stay that was voided or failed keeps its versions, and shows none as its plan.
 _STAYS = """
     SELECT s.*, s.author ->> 'planner' AS planner, s.author ->> 'model' AS model, profiles.name AS profile,
-           plan, audit, coalesce(snapshot -> 'source_lacks', '[]') AS to_acknowledge, snapshot ->> 'text' AS summary
+           plan, audit, coalesce(snapshot -> 'source_lacks', '[]') AS to_acknowledge,
+           snapshot ->> 'text' AS summary
     FROM stays s
     LEFT JOIN profiles ON profiles.id = s.profile_id
     LEFT JOIN versions v ON (v.stay_id, v.version) = (s.stay_id, s.version) AND s.lane IS NOT NULL

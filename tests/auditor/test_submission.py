@@ -53,7 +53,10 @@ def test_an_unusable_plan_is_refused_with_the_place_and_without_its_text(plan, s
 
 
 def test_free_text_with_no_model_still_meets_the_rules():
-    text = "CONTINUE these medicines:\n1. Glucophage 500 mg twice a day\nSTOP these medicines:\n1. Amlodipine 5 mg"
+    text = (
+        "CONTINUE these medicines:\n1. Glucophage 500 mg twice a day\n"
+        "STOP these medicines:\n1. Amlodipine 5 mg"
+    )
     result = audit(text, snapshot(AMLODIPINE, *METFORMIN_IN_KIDNEY_FAILURE))
     assert [finding.rule for finding in result.blocking("fail")] == ["metformin-egfr"]
     assert "departs-from-orders" in [finding.rule for finding in result.blocking("unknown")]

@@ -8,7 +8,10 @@ import pytest
 from tests.charts import encounter, save
 from tests.plans import sound_chart, sound_plan
 
-TEXT = "Keep taking amlodipine 5 mg once a day.\nSee your doctor in a week.\nCheck your blood pressure daily.\nRest well."
+TEXT = """Keep taking amlodipine 5 mg once a day.
+See your doctor in a week.
+Check your blood pressure daily.
+Rest well."""
 
 
 @pytest.fixture

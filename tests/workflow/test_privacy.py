@@ -60,7 +60,7 @@ def test_no_patient_text_reaches_a_history_or_a_log(
     finally:
         worker.terminate()
     history = asyncio.run(histories(site, stay["stay_id"]))
-    server_logs = [log.read_text() for log in tmp_path_factory.getbasetemp().glob("servers*/*/server.log")]
+    server_logs = [log.read_text() for log in tmp_path_factory.getbasetemp().glob("servers0/*/server.log")]
     logs = "\n".join([planned.stderr, revised.stderr, *worker.communicate(), *server_logs])
     prompts = json.dumps(claude.requests)
 

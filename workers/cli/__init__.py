@@ -16,7 +16,6 @@ from workers.cli import evaluation, offline, planning, quality, stays
 
 app = typer.Typer(
     help="Discharge plans from FHIR records: a Planner drafts, sourced rules audit, a clinician signs.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
@@ -43,7 +42,11 @@ def main() -> None:
             signal.signal(stop, lambda *_: os.kill(os.getpid(), signal.SIGINT))
     logs.configure(logging.WARNING)
     try:
-        app()
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="homeward", standalone_mode=False))
+    except typer.Abort:
+        _leave(1, "stopped.")
+    except typer.TyperException as error:
+        _leave(2, f"{one_line(error.format_message())} See --help.")
     except InputError as error:
         _leave(2, one_line(str(error)))
     except Exception as error:  # Its message and traceback could show patient data.

@@ -70,6 +70,7 @@ def demo() -> None:
                 [("", story), *([("", Text(stay.reason, style="dim"))] if stay.lane and stay.reason else [])]
             )
         out.print(f"\nNext: homeward show {stays['demo-kidney'].stay_id}")
+        out.print("`homeward replay` drafts the red stay again, and `homeward metrics` counts it all.")
         out.print("While `homeward worker` runs, Temporal UI shows each step of each stay.")
 
     _plan([STAYS], [], read_settings(profile="default"), ScriptedPlanner.author, report)

@@ -85,7 +85,7 @@ def review(
         str | None, typer.Option("--note", metavar="TEXT", help="For revise: what the Planner should change.")
     ] = None,
 ) -> None:
-    """Approve, edit, revise or reject a plan. Exit 0 if that is accepted, 1 if it is refused or still pending."""
+    """Approve, edit, revise or reject a plan. Exit 0 if that is accepted, 1 if refused or still pending."""
     settings = read_settings()
     try:
         decided = Review(
@@ -106,9 +106,7 @@ def review(
         if decision == "revise" and stay.planner:
             Planners(settings).build(Author(planner=stay.planner, model=stay.model))
             if stay.planner == "protocol":
-                note(
-                    "The protocol planner follows the orders and cannot read a note. To change the plan, edit it."
-                )
+                note("The protocol planner cannot read a note. To change the plan, edit it.")
         row, outcome = await homeward.review(stay.stay_id, decided), None
         with suppress(TimeoutError):
             async with asyncio.timeout(settings.review_wait_seconds):
@@ -121,7 +119,7 @@ def review(
 
 def _in_words(outcome: Outcome | None, stay_id: str) -> str:
     if outcome is None:
-        return f"Still pending. It is stored for `homeward worker` to apply, and `homeward show {stay_id}` will tell."
+        return f"Still pending. It is stored for `homeward worker` to apply. See `homeward show {stay_id}`."
     return f"{'Accepted' if outcome.accepted else 'Refused'}. {outcome.message}"
 
 

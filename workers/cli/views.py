@@ -130,9 +130,12 @@ def _version(version: Version) -> str:
     rules = ", ".join(dict.fromkeys(f.rule for f in audit.blocking("fail", "unknown"))) if audit else ""
     verdict = f": {audit.verdict}{f' ({rules})' if rules else ''}" if audit else ""
     tokens = (
-        f" {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out." if usage and usage.calls else ""
+        f" {usage.tokens - usage.output_tokens:,} tokens in, {usage.output_tokens:,} out."
+        if usage and usage.calls
+        else ""
     )
-    return f"Version {version.version} {_ORIGINS[version.origin]}, by {version.editor or author}{verdict}.{tokens}"
+    written = f"{_ORIGINS[version.origin]}, by {version.editor or author}"
+    return f"Version {version.version} {written}{verdict}.{tokens}"
 
 
 def _event(event: Event) -> str:

@@ -6,9 +6,9 @@ STAYS = Path(__file__).parent / "stays"
 
 STORIES = {
     "demo-heart-failure": "A sound draft passes at once.",
-    "demo-atrial-fibrillation": "The first draft drops apixaban. The audit sends it back, and the second passes.",
-    "demo-kidney": "The draft is faithful, but the prescription is unsafe. Only the prescriber can mend that.",
+    "demo-atrial-fibrillation": "The first draft drops apixaban and is sent back. The second passes.",
+    "demo-kidney": "The draft is faithful, but the prescription is unsafe. Only a prescriber can mend it.",
     "demo-pneumonia": "No allergy record reached the chart. Unknown is not none, so a person must look.",
-    "demo-warfarin": "Three confident drafts leave out the INR test. The stay goes to the discrepancy buffer.",
+    "demo-warfarin": "Three confident drafts leave out the INR test. The stay is buffered for replay.",
     "demo-died": "The patient died in hospital, so nothing is drafted.",
 }

@@ -16,7 +16,7 @@ class ScriptedPlanner:
 
 
 def _forgets(action: Action, brief: Brief) -> bool:
-    if brief.note:
+    if brief.note or brief.guidelines == "full":
         return False
     drug = action.medication.name.lower() if action.medication else ""
     return ("apixaban" in drug and brief.earlier is None) or "INR" in (action.tests or [])

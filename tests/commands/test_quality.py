@@ -1,0 +1,63 @@
+"""replay, metrics and eval."""
+
+import json
+import threading
+
+import pytest
+
+from tests.anthropic_server import message
+from tests.charts import encounter, save
+from tests.harness import wait_until
+from tests.plans import sound_chart, sound_plan
+
+FAULTY = sound_plan(without=["education"])
+INTERFACE = {"planner", "episodes", "coverage_rate", "brier", "ece", "drift_l1", "high_confidence_miss_rate"}
+
+
+@pytest.fixture
+def chart(tmp_path):
+    return save(tmp_path / "chart.json", sound_chart())
+
+
+def test_a_replay_that_is_killed_loses_no_entry(homeward, site, claude, chart):
+    claude.replies(FAULTY, FAULTY, FAULTY, message("", gate=(never := threading.Event())), sound_plan())
+    homeward("plan", chart, "--planner", "claude")
+    (before,) = homeward.json("metrics")
+    assert before.keys() >= INTERFACE
+    assert (before["buffer_size"], before["brier"]) == (1, pytest.approx(0.81))
+    assert "ANTHROPIC_API_KEY" in homeward("replay", ANTHROPIC_API_KEY="").stderr
+
+    killed = homeward.start("replay")
+    wait_until(lambda: len(claude.requests) == 4)
+    killed.kill()
+    killed.communicate()
+    (stay,) = homeward.json("replay")
+    never.set()
+    assert (stay["lane"], stay["drafts"]) == ("green", 4)
+    assert "0 red" in homeward("metrics").stdout
+
+
+def test_the_ablation_runs_apart_from_production_and_resumes(homeward, site, claude, chart, tmp_path):
+    never, nothing = threading.Event(), sound_plan(without=["education", "monitoring", "follow_up"])
+    claude.replies(nothing, FAULTY, message("", gate=never), FAULTY, FAULTY, sound_plan())
+    args = ("eval", chart, "--planner", "claude", "--out", folder := tmp_path / "run")
+    stopped = homeward.start(*args)
+    wait_until(lambda: len(claude.requests) == 3)
+    stopped.terminate()
+    assert "Expect 2 to 7 calls to claude" in stopped.communicate()[1]
+
+    (ablation,) = homeward.json(*args)
+    never.set()
+    rows = [
+        (r["coverage"]["value"], r["blocking_faults"]["value"], r["calls"]["value"]) for r in ablation["rows"]
+    ]
+    assert rows == [(0, 3, 1), (0, 1, 1), (0, 1, 3), (1, 0, 4), (1, 0, 0)]
+    assert ["<guidelines>" in claude.prompt(call) for call in (0, 1)] == [False, True]
+    assert json.loads((folder / "ablation.json").read_text()) == ablation
+    assert "| with replay | 1 (1) | 100 (21" in (folder / "ablation.md").read_text()
+    assert (folder / "ablation.png").read_bytes().startswith(b"\x89PNG")
+    assert homeward.json("list") == []
+
+    assert (homeward.json(*args), len(claude.requests)) == ([ablation], 6)
+    save(chart, sound_chart(encounter(going_to="snf")))
+    assert "Choose another --out" in homeward(*args).stderr
