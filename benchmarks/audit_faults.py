@@ -196,7 +196,8 @@ def main(folder: str) -> None:
         ("all audits", milliseconds),
     ):
         print(
-            f"\nCPU time, {label}: median {median(times):.1f} ms, 95th percentile {quantiles(times, n=20)[-1]:.1f} ms"
+            f"\nCPU time, {label}: median {median(times):.1f} ms,",
+            f"95th percentile {quantiles(times, n=20)[-1]:.1f} ms",
         )
 
 

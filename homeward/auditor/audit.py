@@ -8,6 +8,7 @@ from homeward.auditor.reading import Reading, read
 from homeward.auditor.results import Check, Result
 from homeward.auditor.submission import Submission
 from homeward.guidelines import catalogue
+from homeward.guidelines.case import Case
 from homeward.guidelines.catalogue import Rule
 from homeward.profile import Profile
 from schemas.audit import Audit, Finding, Verdict
@@ -53,7 +54,8 @@ CHECKS: dict[catalogue.Check, Check] = {
 def audit(plan: Plan | Submission, snapshot: Snapshot, profile: Profile) -> Audit:
     submission = plan if isinstance(plan, Submission) else Submission(plan)
     reading = read(submission, snapshot, profile.required_categories)
-    findings = [finding for rule in profile.active_rules for finding in _findings(rule, reading)]
+    rules = [rule for rule in profile.active_rules if _is_relevant(rule, reading.case)]
+    findings = [finding for rule in rules for finding in _findings(rule, reading)]
     findings.sort(key=lambda f: (f.outcome == "pass", f.severity != "block", f.outcome != "fail"))
     missing = completeness.missing_categories(reading.actions, reading.required)
     return Audit(
@@ -70,13 +72,14 @@ def _verdict(findings: list[Finding]) -> Verdict:
     return "rejected" if "fail" in outcomes else "flagged" if "unknown" in outcomes else "pass"
 
 
-def _findings(rule: Rule, reading: Reading) -> Iterator[Finding]:
+def _is_relevant(rule: Rule, case: Case) -> bool:
     # A drug rule's conditions may speak of the drug, so it asks them itself, once for each.
     if rule.check == "drug":
-        if reading.case.ingredients.isdisjoint(rule.ingredients):
-            return
-    elif rule.applies(reading.case).value is False:
-        return
+        return not case.ingredients.isdisjoint(rule.ingredients)
+    return rule.applies(case).value is not False
+
+
+def _findings(rule: Rule, reading: Reading) -> Iterator[Finding]:
     results = [_tempered(result, rule, reading) for result in CHECKS[rule.check](rule, reading)]
     for result in results:
         message = f"{result.message[0].upper()}{result.message[1:]}"

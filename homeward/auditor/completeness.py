@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from homeward.auditor.prose import TAKING, statements
 from homeward.auditor.reading import Reading
 from homeward.auditor.results import Result, count, or_passed
 from homeward.chart.references import key_in
 from homeward.guidelines.catalogue import Rule
 from homeward.reliability import missing
+from homeward.terminology.doses import dose_in
 from homeward.terminology.drugs import plain
 from schemas.plan import Action, Category
 
@@ -18,7 +20,15 @@ _PLACEHOLDER = re.compile(
     r"|unknown|string|text|details?|x+|lorem ipsum.*|see above|as (above|needed|directed)"
     r"|applicable|needed|required"
     r"|indicated|specified|insert|add|here|is|at this time|plan|actions?|items?|instructions?|patient"
-    r"|follow ?up|medications?|monitoring|education|\d+)(?: |$))*+"
+    r"|follow ?up|medications?|monitoring|education|s|list|tests?|results?|\d+)(?: |$))*+"
+)
+_ONLY_A_TIME = re.compile(
+    r"(?:(?:\d+|[ap]m|at|in|on|within|every|from|now|after|discharge|(?:hour|day|week|month)s?)(?: |$))*+"
+)
+_WATCHES_OR_MEETS = re.compile(
+    r"\b(check|recheck|test|monitor|level|weigh|measure|watch|look|track|log|record|review|visit|see|call|follow"
+    r"|appoint|clinic)",
+    re.IGNORECASE,
 )
 
 
@@ -27,7 +37,21 @@ def is_placeholder(text: str) -> bool:
 
 
 def missing_categories(actions: Iterable[Action], required: list[Category]) -> list[Category]:
-    return missing(required, (a.type for a in actions if a.medication or not is_placeholder(a.details)))
+    return missing(required, (action.type for action in actions if _is_real(action)))
+
+
+def _is_real(action: Action) -> bool:
+    """Small models fill a category with a bare time, or with the directions for a drug."""
+    if action.medication and action.type == "medication":
+        return True
+    if action.type == "monitoring" and not all(map(is_placeholder, action.tests or [])):
+        return True
+    details = action.details
+    if is_placeholder(details) or (action.type != "follow_up" and _ONLY_A_TIME.fullmatch(plain(details))):
+        return False
+    if action.type in ("medication", "education") or _WATCHES_OR_MEETS.search(details):
+        return True
+    return not any(said.stance in TAKING and dose_in(said.words) for said in statements(details))
 
 
 def categories(_: Rule, reading: Reading) -> list[Result]:

@@ -108,7 +108,7 @@ def due_hours(action: Action) -> float | None:
     return deadline_hours(action.details) if action.deadline_hours is None else action.deadline_hours
 
 
-def _tests_ordered(action: Action) -> Iterator[tuple[set[str], float | None]]:
+def _tests_ordered(action: Action) -> Iterator[tuple[frozenset[str], float | None]]:
     """Tests, with the hours in which they are due. In prose, a sentence's own deadline comes first."""
     if action.tests:
         yield labs_in("; ".join(action.tests)), due_hours(action)

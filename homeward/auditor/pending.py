@@ -52,7 +52,7 @@ _CHASING = re.compile(r"\b(pending|results?|final|not (yet )?back|waiting|review
 
 def pending(_: Rule, reading: Reading) -> Iterator[Result]:
     for result in reading.snapshot.pending:
-        actions = [action for action in reading.actions if _names(action, result)]
+        actions = _chasing(result, reading)
         owner = next(filter(None, map(_owner, actions)), None)
         if owner:
             yield Result("pass", f"{result.name} is pending, and {owner} will review it.", [result.reference])
@@ -63,16 +63,22 @@ def pending(_: Rule, reading: Reading) -> Iterator[Result]:
 
 def pending_date(_: Rule, reading: Reading) -> Iterator[Result]:
     for result in reading.snapshot.pending:
-        deadlines = [due_hours(action) for action in reading.actions if _names(action, result)]
+        deadlines = [due_hours(action) for action in _chasing(result, reading)]
         if any(hours is not None for hours in deadlines):
             yield Result("pass", f"The review of {result.name} has a deadline.", [result.reference])
         elif deadlines:
             yield Result("fail", f"The review of {result.name} has no deadline.", [result.reference])
 
 
-def _names(action: Action, result: PendingResult) -> bool:
+def _chasing(result: PendingResult, reading: Reading) -> list[Action]:
+    others = {plain(other.name) for other in reading.snapshot.pending} - {plain(result.name)}
+    return [action for action in reading.actions if _names(action, result, others)]
+
+
+def _names(action: Action, result: PendingResult, others: set[str]) -> bool:
+    """The exact name of another pending result is that one's, however alike the two are."""
     wanted = _key_words(result.name)
-    for test in action.tests or []:
+    for test in (test for test in action.tests or [] if plain(test) not in others):
         if (
             plain(test) == plain(result.name)
             or result.test in labs_in(test)

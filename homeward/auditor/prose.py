@@ -46,6 +46,7 @@ _LIST_GOES_ON = re.compile(r"(?:,|\b(?:and|or|plus))\s*(?:your )?$", re.IGNORECA
 _DOSE_AFTER = re.compile(
     r"[\s,:(]*(?:[a-z]+ ){0,3}\d[\d.,/-]* ?(?:mg|mcg|g|units?|u|meq|tab\w*|puffs?)\b(?!/d?l)", re.I
 )
+_OPENS_WITH_A_DOSE = re.compile(r"\W*\d[\d.,]* ?(?:mg|mcg|g|units?|meq) (?:of )?", re.IGNORECASE)
 _NOT_THE_DRUG = re.compile(r" (?:blood )?(?:levels?|tests?|allergy|clinic|log|diary)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\b[a-zA-Z]\.)(?<!\bDr\.)\s+|\n")
 
@@ -109,9 +110,8 @@ def _stance_between(before: str, after: str, inherited: Stance | None) -> Stance
         return _stance(cue, negated=bool(_NEGATED.search(lead)))
     if cue := _CUE_AFTER.match(after):
         return _stance(cue, negated=bool(cue["not"]))
-    return inherited or (
-        "take" if _DOSE_AFTER.match(after) and not re.search(r"[a-zA-Z]{3}(?<!and)\W*$", before) else None
-    )
+    bare = _DOSE_AFTER.match(after) and not re.search(r"[a-zA-Z]{3}(?<!and)\W*$", before)
+    return inherited or ("take" if bare or _OPENS_WITH_A_DOSE.fullmatch(before) else None)
 
 
 def _stance(cue: re.Match[str], *, negated: bool) -> Stance | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import get_args
 
 from homeward.auditor.prose import TAKING, Stance, Statement, stance_toward, statements
@@ -48,9 +48,8 @@ class Reading:
 
     @property
     def is_partial(self) -> bool:
-        """Whether free text was left unread. A typed plan with a vague action has only itself to blame."""
-        from_text = self.submission.leftover or self.submission.doubts
-        return bool(self.doubts) and bool(from_text or not any(drug.typed for drug in self.decisions))
+        """Whether free text was left unread. A plan in actions has only itself to blame for a vague one."""
+        return bool(self.doubts and (self.submission.leftover or self.submission.doubts))
 
     @cached_property
     def decisions(self) -> list[Instruction]:
@@ -66,7 +65,11 @@ class Reading:
 
     def text_of(self, types: Collection[Category]) -> str:
         """One line for each action of these types, and then the text that is in no action."""
-        lines = [action.details.replace("\n", " ") for action in self.actions if action.type in types]
+        # Teaching comes first, since a search of this text mostly ends there.
+        actions = sorted(
+            self.actions, key=lambda action: (action.type != "education", action.type == "medication")
+        )
+        lines = [action.details.replace("\n", " ") for action in actions if action.type in types]
         return "\n".join([*lines, self.submission.leftover])
 
     @cached_property
@@ -78,14 +81,21 @@ class Reading:
         return names
 
     def decisions_on(self, medicine: Medicine) -> list[Instruction]:
-        return [instruction for instruction in self.decisions if instruction.medicine is medicine]
+        return self._by_medicine.get(id(medicine), [])
+
+    @cached_property
+    def _by_medicine(self) -> dict[int, list[Instruction]]:
+        grouped: dict[int, list[Instruction]] = {}
+        for instruction in self.decisions:
+            grouped.setdefault(id(instruction.medicine), []).append(instruction)
+        return grouped
 
 
 def read(submission: Submission, snapshot: Snapshot, required: list[Category]) -> Reading:
     reading = Reading(snapshot, submission, required, doubts=list(submission.doubts))
     for number, action in enumerate(submission.plan.actions, 1):
         if action.medication:
-            reading.decided.append((action, _tied(reading, _typed(action, action.medication))))
+            reading.decided.append((action, _tied(reading, _typed(action.details, action.medication))))
         elif action.type == "medication":
             _read_untyped(reading, number, action)
     for text in [*(action.details for action in submission.plan.actions), submission.leftover]:
@@ -94,11 +104,13 @@ def read(submission: Submission, snapshot: Snapshot, required: list[Category]) -
     return reading
 
 
-def _typed(action: Action, typed: MedicationDecision) -> Instruction:
+# Drafts of one stay share most of their actions.
+@lru_cache(maxsize=4096)
+def _typed(details: str, typed: MedicationDecision) -> Instruction:
     """Where a typed field is empty, the action's own words fill it."""
     drug = formulary().resolve(typed.name)
-    drug = replace(drug, route=read_route(typed.route or "") or drug.route)
-    said = next((s.words for s in statements(action.details) if same_drug(s.drug, drug)), "")
+    drug = Drug(drug.parts, read_route(typed.route or "") or drug.route, drug.extended)
+    said = next((s.words for s in statements(details) if same_drug(s.drug, drug)), "")
     frequency = typed.frequency or (said if read_schedule(said).per_day else None)
     if frequency and read_schedule(said).as_needed and not read_schedule(frequency).as_needed:
         frequency += " as needed"
@@ -109,8 +121,8 @@ def _typed(action: Action, typed: MedicationDecision) -> Instruction:
         dose_text=typed.dose or dose_in(said) or dose_in(typed.name),
         frequency=frequency,
         duration_days=typed.duration_days or duration_days(f"{typed.frequency or ''} {said}"),
-        reason=typed.reason or _reason(action.details, typed.decision),
-        words=action.details,
+        reason=typed.reason or _reason(details, typed.decision),
+        words=details,
         typed=True,
     )
 
@@ -225,7 +237,7 @@ def _tied(reading: Reading, instruction: Instruction) -> Instruction:
     """Finds the chart's medicine for an instruction: by name, route, dose, then one not yet decided."""
     drug, candidates = instruction.drug, _candidates(reading, instruction)
     if not candidates:
-        return instruction
+        return replace(instruction)  # A copy: rules tell two instructions apart by their identity.
     if len(candidates) == 1:
         return _on(candidates[0], instruction)
     decided = [other.medicine for _, other in reading.decided]
@@ -244,7 +256,8 @@ def _tied(reading: Reading, instruction: Instruction) -> Instruction:
 
 def _candidates(reading: Reading, instruction: Instruction) -> list[Medicine]:
     medicines, name, drug = reading.snapshot.medications, plain(instruction.name), instruction.drug
-    found = [m for m in medicines if drug.parts and tuple(m.ingredients) == drug.ingredients]
+    ingredients = sorted(drug.parts)
+    found = [m for m in medicines if m.ingredients == ingredients] if ingredients else []
     found += reading.listed_as.get(name, [])
     if name and not drug.parts:
         found += [m for m in medicines if not m.ingredients and plain(m.name).split()[:1] == name.split()[:1]]
@@ -258,4 +271,4 @@ def _candidates(reading: Reading, instruction: Instruction) -> list[Medicine]:
 def _on(medicine: Medicine, instruction: Instruction) -> Instruction:
     drug = instruction.drug
     parts = drug.parts if drug.ingredients == tuple(medicine.ingredients) else tuple(medicine.ingredients)
-    return replace(instruction, medicine=medicine, drug=replace(drug, parts=parts or drug.parts))
+    return replace(instruction, medicine=medicine, drug=Drug(parts or drug.parts, drug.route, drug.extended))

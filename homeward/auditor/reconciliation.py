@@ -20,15 +20,17 @@ _PAST = {"continue": "continued", "change": "changed", "start": "started", "stop
 
 def dropped(_: Rule, reading: Reading) -> list[Result]:
     medicines = reading.snapshot.take_home
+    undecided = [medicine for medicine in medicines if not reading.decisions_on(medicine)]
+    # An untyped action that could not be read may be about one of them, under a name that we do not know.
+    may_be_unread = len(undecided) <= len(reading.doubts) and not any(d.typed for d in reading.decisions)
     faults = [
         Result(
-            "fail",
+            "unknown" if may_be_unread else "fail",
             f"No decision on {medicine.name} ({medicine.route or 'route unknown'}).",
             _references(medicine),
             omission=True,
         )
-        for medicine in medicines
-        if not reading.decisions_on(medicine)
+        for medicine in undecided
     ]
     return or_passed(
         faults, (medicines and f"Decided: all {count(len(medicines), 'take-home medicine')}.") or None
@@ -101,6 +103,8 @@ def same_ingredient(rule: Rule, reading: Reading) -> Iterator[Result]:
 def shared_ingredients(rule: Rule, case: Case) -> Iterator[tuple[str, list[Instruction]]]:
     scheduled = [drug for drug in case.taking(rule.ingredients) if not drug.schedule.as_needed]
     for first, second in combinations(scheduled, 2):
+        if len(first.drug.parts) == len(second.drug.parts) == 1:
+            continue
         shared = rule.ingredients.intersection(first.drug.parts, second.drug.parts)
         if shared and first.drug.ingredients != second.drug.ingredients:
             yield ", ".join(sorted(shared)), [first, second]

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -79,10 +80,15 @@ def _other_dosing(drug: Instruction, words: str) -> str | None:
     """A text may give several doses, as a taper does. It conflicts only if none of them is the typed one."""
     if amounts(drug.name):
         words = re.sub(re.escape(drug.name), " ", words, flags=re.IGNORECASE)  # A strength is no dose.
-    clauses = [
+    clauses = _clauses(words)
+    return _other_dose(drug, clauses) or _other_frequency(drug, clauses) or _other_course(drug, clauses)
+
+
+@lru_cache(maxsize=4096)
+def _clauses(words: str) -> list[str]:
+    return [
         clause for sentence in sentences(_ASIDE.sub(" ", words)) for clause in re.split(r"\bthen\b", sentence)
     ]
-    return _other_dose(drug, clauses) or _other_frequency(drug, clauses) or _other_course(drug, clauses)
 
 
 def _other_dose(drug: Instruction, clauses: list[str]) -> str | None:
@@ -95,24 +101,24 @@ def _other_dose(drug: Instruction, clauses: list[str]) -> str | None:
 def _other_frequency(drug: Instruction, clauses: list[str]) -> str | None:
     """A rate is the drug's if it comes with a dose, or straight after the name: "methotrexate daily"."""
     typed = drug.schedule.per_day
+    rates = (rate for clause in clauses if (rate := read_schedule(clause).per_day))
+    if typed is None or any(typed.holds(rate) or rate.holds(typed) for rate in rates):
+        return None
     opening = _OPENING_ENDS.split(clauses[0])[0] if clauses else ""
     directions = [clause for clause in clauses if dose_in(clause)]
     directions += [opening] if formulary().mentions(opening) else []
-    if typed is None or not any(read_schedule(words).per_day for words in directions):
-        return None
-    rates = [rate for clause in clauses if (rate := read_schedule(clause).per_day)]
     one_by_one = len(times_named(" ".join(clauses))) == typed.high > 1
-    if one_by_one or any(typed.holds(rate) or rate.holds(typed) for rate in rates):
+    if one_by_one or not any(read_schedule(words).per_day for words in directions):
         return None
     return f"the typed frequency is {drug.frequency}, but the words give another"
 
 
 def _other_course(drug: Instruction, clauses: list[str]) -> str | None:
     """The typed length may be one step's, or that of all the steps. A month may be 28 days or 31."""
-    lengths = [days for clause in clauses if (days := duration_days(clause))]
     typed = drug.duration_days
     if not typed or not any(dose_in(clause) and duration_days(clause) for clause in clauses):
         return None
+    lengths = [days for clause in clauses if (days := duration_days(clause))]
     if any(math.isclose(typed, days, rel_tol=0.07) for days in (*lengths, sum(lengths))):
         return None
     return f"the typed course is {typed:g} days, but the words say {lengths[0]:g}"
@@ -133,12 +139,19 @@ def _later_in_words(action: Action) -> str | None:
 def wording(rule: Rule, reading: Reading) -> list[Result]:
     typed = [action.medication for action in reading.actions if action.medication]
     fields = [" ".join(filter(None, [m.dose, m.route, m.frequency])) for m in typed]
-    text = "\n".join([reading.text, *fields])
+    patterns = tuple(rule.words)
     found = dict.fromkeys(
-        match.group().strip() for pattern in rule.patterns for match in pattern.finditer(text)
+        words for line in [*reading.text.splitlines(), *fields] for words in _found(patterns, line)
     )
     faults = [Result("fail", f"The plan writes '{words}'.") for words in found]
     return or_passed(faults, "None of the listed wordings is used.")
+
+
+@lru_cache(maxsize=8192)
+def _found(patterns: tuple[str, ...], line: str) -> list[str]:
+    return [
+        match.group().strip() for pattern in patterns for match in re.finditer(pattern, line, re.IGNORECASE)
+    ]
 
 
 def reading_level(rule: Rule, reading: Reading) -> Iterator[Result]:
@@ -148,7 +161,9 @@ def reading_level(rule: Rule, reading: Reading) -> Iterator[Result]:
     words = re.findall(r"[a-z]+", reading.text.lower())
     if len(words) < FEWEST_WORDS_TO_GRADE:
         return
-    syllables = sum(1 if word in unavoidable else _syllables(word) for word in words)
+    syllables = sum(
+        n * (1 if word in unavoidable else _syllables(word)) for word, n in Counter(words).items()
+    )
     grade = 0.39 * len(words) / len(sentences(reading.text)) + 11.8 * syllables / len(words) - 15.59
     yield Result(
         "fail" if grade > (rule.limit or 0) else "pass", f"The plan reads at grade {max(grade, 1):.0f}."

@@ -79,7 +79,9 @@ def _from_concept(stay: Stay, record: Json, concept: Json, also: list[str]) -> P
         stay.gap(f"The text and the code of the record for {name} name different drugs.", record)
     hints = [other.route for other in drugs] + [route_in(c.get("display", "")) for c in classes]
     drug = Drug(drug.parts, next(filter(None, hints), None), any(other.extended for other in drugs))
-    if mapped and not candidates:
+    # A patient on two insulins must not be told "Insulin" twice.
+    named = formulary().resolve(name)
+    if mapped and (not candidates or (named.parts and _is_vaguer(named, drug))):
         name = mapped[0]
     return Product(name, drug, next((text for text in candidates + mapped if amounts(text)), name))
 
@@ -87,6 +89,10 @@ def _from_concept(stay: Stay, record: Json, concept: Json, also: list[str]) -> P
 def _most_specific(drugs: list[Drug]) -> Drug:
     best = drugs[0]
     for drug in drugs[1:]:
-        if best.is_within(drug) and not drug.is_within(best):
+        if _is_vaguer(best, drug):
             best = drug
     return best
+
+
+def _is_vaguer(one: Drug, other: Drug) -> bool:
+    return one.is_within(other) and not other.is_within(one)

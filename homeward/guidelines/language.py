@@ -194,7 +194,7 @@ def _allergic(by_name: str | None, names: str) -> Question:
                 (allergy.reference,),
             )
             for allergy in case.snapshot.allergies
-            if not ingredients.isdisjoint(allergy.ingredients)
+            if not ingredients.isdisjoint(formulary().kinds_of(*allergy.ingredients))
             or any(
                 members <= ingredients if by_name else members & ingredients
                 for members in map(formulary().members, allergy.classes)

@@ -80,7 +80,7 @@ class Instruction:
     def dose(self) -> Dose:
         return self.measure(self.dose_text or "")
 
-    @cached_property
+    @property
     def schedule(self) -> Schedule:
         return read_schedule(self.frequency or "")
 

@@ -83,7 +83,7 @@ async def ask(model: Model, question: Question, shape: type[T]) -> Answer[T]:
 
 
 def refused(status: int, headers: Mapping[str, str], advice: Mapping[int, str]) -> Reply:
-    """Raises ModelBusyError for a fault that passes. The server's words are dropped: they may quote a chart."""
+    """Raises ModelBusyError for a passing fault. The server's words may quote a chart, so none is kept."""
     if status in (408, 409, 429) or status >= 500:
         cause = {429: "rate limited", 529: "overloaded"}.get(status, "a passing fault")
         raise ModelBusyError(

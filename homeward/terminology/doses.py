@@ -19,6 +19,7 @@ _UNITS: dict[str, tuple[str, float]] = {
     r"teaspoons?|tsp": ("mL", 5),
     r"tablespoons?|tbsp": ("mL", 15),
     r"tab(?:let)?s?|tbl|cap(?:sule|let)?s?|pills?|puffs?|sprays?|spry|drops?|patch(?:es)?|ptch|packets?|pkt"
+    r"|nebuli[sz]er (?:dose|treatment)s?"
     r"|inhalations?|inh|nebs?|vials?|lozenges?|loz|suppositor(?:y|ies)|supp|applications?|appl": ("each", 1),
 }
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+|\d{1,9}(?:\.\d{1,6})?|\.\d{1,6})"

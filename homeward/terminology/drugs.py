@@ -8,7 +8,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
 from typing import Any, Generic, TypeVar, get_args
@@ -24,6 +24,7 @@ _EXTENDED = re.compile(
     re.IGNORECASE,
 )
 _MINERALS = frozenset({"calcium", "magnesium", "potassium", "sodium", "zinc"})
+_LOOSE_NAMES = frozenset({"gabapentin", "insulin", "isosorbide", "tenofovir", "trastuzumab"})
 _DOSE_FOLLOWS = re.compile(r"\W{0,3}(patch|gum|\d[\d.,]* ?(mg|mcg|meq|g|units?)\b(?! ?/))", re.IGNORECASE)
 _QUANTITY_GOES_ON = re.compile(
     r"[.,]\d| ?(times|x|mg|mcg|g|ml|units?|tabs?|tablets|days|hours)\b", re.IGNORECASE
@@ -51,17 +52,14 @@ class Drug:
     route: Route | None = None
     extended: bool = False
 
-    @cached_property
+    @property
     def ingredients(self) -> tuple[str, ...]:
         return tuple(sorted(self.parts))
 
     def is_within(self, other: "Drug") -> bool:
         """Insulin is within insulin glargine, and amoxicillin within Augmentin."""
-        return all(f"|{part} " in other._spelled for part in self.parts)
-
-    @cached_property
-    def _spelled(self) -> str:
-        return f"|{' |'.join(self.parts)} "
+        theirs = f"|{' |'.join(other.parts)} "
+        return all(f"|{part} " in theirs for part in self.parts)
 
 
 @dataclass(frozen=True)
@@ -128,10 +126,16 @@ class Formulary:
         self._supplies = Names((name, name) for name in tables["supplies"])
         self.resolve = lru_cache(maxsize=8192)(self._resolve)
         self.members = lru_cache(maxsize=8192)(self._members)
+        self.kinds_of = lru_cache(maxsize=8192)(self._kinds_of)
 
     def _members(self, *names: str) -> frozenset[str]:
         """The ingredients that these classes and ingredients stand for."""
         return frozenset().union(*(self.classes.get(name, (name,)) for name in names))
+
+    def _kinds_of(self, *names: str) -> frozenset[str]:
+        """These ingredients, and those that they name loosely: "insulin" can be any insulin."""
+        loose = tuple(f"{name} " for name in names if name in _LOOSE_NAMES)
+        return frozenset({*names, *(each for each in self.ingredients if each.startswith(loose))})
 
     def label(self, name: str) -> str:
         return str(self._classes[name]["label"]) if name in self._classes else name

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from dataclasses import dataclass, field
+from functools import lru_cache
 from importlib.resources import files
 
 from homeward.terminology.drugs import Names, plain
@@ -48,7 +49,8 @@ def lab_named(name: str) -> Lab | None:
     return _BY_NAME.get(re.sub(r" (level|lvl|serum|plasma)$", "", plain(name)))
 
 
-def labs_in(text: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def labs_in(text: str) -> frozenset[str]:
     """The tests that a plan's words order, by name or by panel."""
     text = re.sub(r"\bvitamin k\b", "", text, flags=re.IGNORECASE)
-    return {test for mention in _ORDERABLE.find(text) for test in mention.meaning}
+    return frozenset(test for mention in _ORDERABLE.find(text) for test in mention.meaning)
