@@ -4,7 +4,7 @@ from temporalio import activity
 
 from activities.context import Context
 from activities.learning import note_episode
-from activities.routing import audit_against, route
+from activities.routing import audit_against, basis_of, route
 from homeward.auditor import lanes
 from homeward.store import buffer, inbox
 from homeward.store.charts import load_summary
@@ -40,7 +40,9 @@ async def _weigh(record: Record, row: Row, candidate: Candidate, most_attempts: 
     """The stay's version moves only when it leaves red, so no reviewer chases drafts that fail."""
     # A review that is stored and not yet applied was made first, whichever signal arrived first.
     contested = await inbox.has_pending_review(record.db, record.stay_id)
-    entry = await buffer.release(record.db, row.row_id, attempted=not contested)
+    # An outage costs no attempt. The deadline still bounds the wait.
+    attempted = bool(candidate.draft and candidate.draft.answered) and not contested
+    entry = await buffer.release(record.db, row.row_id, attempted=attempted)
     if entry is None or contested:
         return await _drop(record, row, candidate)
     red = await record.version(entry.version)
@@ -51,7 +53,10 @@ async def _weigh(record: Record, row: Row, candidate: Candidate, most_attempts: 
     elif past := candidate.past or ("attempts" if entry.attempts >= most_attempts else None):
         await to_a_person(record, red, _PAST[past])
     else:
-        await record.log("replay failed", why=candidate.draft and candidate.draft.failure)
+        failure = candidate.draft.failure if candidate.draft else None
+        await record.log("replay failed", why=failure)
+        assert red.audit
+        await record.update(reason=f"{lanes.why(red.audit)}{f' Replay failed: {failure}' if failure else ''}")
     return f"Version {record.stay.version} is {record.stay.lane}."
 
 
@@ -69,7 +74,14 @@ async def _audited(record: Record, row: Row, candidate: Candidate, red: Version)
         return None
     summary, version = await load_summary(record.db, red.snapshot_id), None
     attempt = Attempt(Summarized(row, red.snapshot_id), 1)
-    stored = await record.add_draft(attempt, candidate.draft, candidate.author, candidate.seconds, "replay")
+    stored = await record.add_draft(
+        attempt,
+        candidate.draft,
+        candidate.author,
+        candidate.seconds,
+        origin="replay",
+        basis=basis_of(candidate.author, summary),
+    )
     if stored.version and candidate.draft.plan:
         await record.add_audit(
             stored.version, red.snapshot_id, await audit_against(candidate.draft.plan, summary)

@@ -45,4 +45,5 @@ class ChartSteps:
             snapshot = await asyncio.to_thread(
                 summarize, chart, record.stay.encounter_id, source, datetime.now(UTC)
             )
-        return Summarized(row, await charts.save_snapshot(self.pool, row.stay_id, profile_id, snapshot))
+        snapshot_id = await charts.save_snapshot(self.pool, row.stay_id, profile_id, snapshot)
+        return Summarized(row, snapshot_id, fetched.chart_id)

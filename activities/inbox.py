@@ -54,6 +54,11 @@ class InboxSteps:
                 entry := await buffer.release(record.db, row.row_id, attempted=True)
             ):
                 await to_a_person(record, await record.version(entry.version), "Replay failed.")
+            if isinstance(asked, Request) and record.stay.status == "signed":
+                await record.update(
+                    reason=f"The signed plan was not checked against a newer chart. {message}"
+                )
+                await record.log("chart changed", reason=record.stay.reason)
             # An unsigned plan cannot be trusted once a newer chart has proved unreadable.
             outdated = isinstance(asked, Request) and record.stay.status != "signed"
             if outdated or (asked and record.stay.status == "planning"):
@@ -72,7 +77,7 @@ async def _settle(record: Record, row: Row, review: Review) -> bool:
     if why := refusal(review, record.stay, record.stay.revisions, record.stay.before_replay):
         await refuse(record, row, review, why)
     elif review.decision == "reject":
-        await record.log("reject", review.reviewer, account=review.account, note=review.note)
+        await record.log("reject", review.reviewer, review.version, account=review.account, note=review.note)
         await record.move("rejected", record.stay.lane, f"Rejected by {review.reviewer}.")
         await record.finish(row.row_id, f"Version {review.version} is rejected.")
     return bool(why) or review.decision == "reject"

@@ -23,6 +23,8 @@ async def note_episode(
     await learning.add_episode(record.db, record.stay_id, author, stage, episode, faults)
     if stage == "routed":
         await learning.keep_first_baseline(record.db, author)
-    # With no stay's id beside it, a rule's id says nothing of a patient.
+    # Only the count: a rule's id can name a drug, and the next line in the log names this stay.
     if stage == "first" and faults and (rules := await learning.learn(record.db, author)):
-        log.warning("a failure recurs across stays", planner=author.planner, model=author.model, rules=rules)
+        log.warning(
+            "a failure recurs across stays", planner=author.planner, model=author.model, new=len(rules)
+        )

@@ -1,6 +1,5 @@
 """From a snapshot to a lane: draft, audit, route."""
 
-import hashlib
 import time
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ from temporalio import activity
 
 from activities.context import Context
 from activities.learning import note_episode
-from activities.routing import audit_against, copy_forward, route, void
+from activities.routing import audit_against, basis_of, copy_forward, route, void
 from homeward.auditor import lanes
 from homeward.lessons import Lessons
 from homeward.planner.brief import Brief
@@ -54,13 +53,15 @@ class PlanningSteps:
             assert author
             taught = method.lessons and attempt.number == 1 and author.model
             lessons = await learning.lessons(record.db, author) if taught else Lessons()
-            brief = await _brief(record, attempt.work)
+            summary = await load_summary(record.db, attempt.work.snapshot_id)
+            brief = await _brief(record, attempt.work, summary)
         brief = replace(brief, lessons=lessons.rules, guidelines="brief" if method.recall else "none")
-        started = time.monotonic()
-        draft = await self.context.planner_for(author).draft(brief)
-        seconds = time.monotonic() - started
+        planner, started = self.context.planner_for(author), time.monotonic()
+        draft = await planner.draft(brief)
+        # This worker's prompt may be newer than the one that the request named.
+        seconds, author = time.monotonic() - started, planner.author.having(lessons.version)
         async with open_record(self.pool, stay_id) as record:
-            added = await record.add_draft(attempt, draft, author.having(lessons.version), seconds)
+            added = await record.add_draft(attempt, draft, author, seconds, basis=basis_of(author, summary))
         return Drafted(stay_id, added.version)
 
     @activity.defn
@@ -81,25 +82,26 @@ class PlanningSteps:
     async def route_plan(self, routing: Routing) -> Standing:
         work = routing.last.work
         async with open_record(self.pool, work.row.stay_id) as record:
-            if await inbox.read(record.db, record.stay_id, work.row.row_id):
+            if asked := await inbox.read(record.db, record.stay_id, work.row.row_id):
                 assert record.stay.author
                 if routing.unreachable:
-                    failure = f"The model could not be reached ({routing.unreachable})."
-                    await record.add_draft(routing.last, Draft(failure=failure), record.stay.author)
-                await _route_best(record, work, record.stay.author)
-                await record.finish(work.row.row_id, f"Version {record.stay.version} is {record.stay.lane}.")
+                    await record.add_draft(
+                        routing.last, Draft.unreachable(routing.unreachable), record.stay.author
+                    )
+                await _route_best(record, work, record.stay.author, is_revision=isinstance(asked, Review))
+                await record.finish(work.row.row_id, _outcome(record))
         log.info("routed", stay_id=record.stay_id, lane=record.stay.lane, version=record.stay.version)
         return self.context.standing(record.stay)
 
 
-def _basis(author: Author, summary: Summary) -> str:
-    parts = (summary.snapshot.digest, summary.profile.rule_set, author.model_dump_json())
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+def _outcome(record: Record) -> str:
+    stay = record.stay
+    return f"Version {stay.version} is {stay.lane}." if stay.basis else f"The Planner failed. {stay.reason}"
 
 
 async def _without_drafting(record: Record, request: Request, summary: Summary) -> str | None:
     """Settles the request if no draft is needed, and says how."""
-    stay, basis = record.stay, _basis(request.author, summary)
+    stay, basis = record.stay, basis_of(request.author, summary)
     if summary.snapshot.no_plan:
         return await void(record, summary)
     current = await record.version(stay.version) if stay.version else None
@@ -137,19 +139,18 @@ async def _begin(record: Record, row_id: str, asked: Request | Review, summary: 
     if isinstance(asked, Request):
         await record.update(author=asked.author, profile_id=asked.profile_id)
     elif stay.planning_for != row_id:
-        await record.log("revise", asked.reviewer, account=asked.account, note=asked.note)
+        await record.log("revise", asked.reviewer, asked.version, account=asked.account, note=asked.note)
         await record.update(revisions=stay.revisions + 1)
     assert record.stay.author
-    basis = _basis(record.stay.author, summary)
+    basis = basis_of(record.stay.author, summary)
     await record.move("planning", None, "The plan is being drafted.", basis=basis, planning_for=row_id)
 
 
-async def _brief(record: Record, work: Summarized) -> Brief:
-    summary = await load_summary(record.db, work.snapshot_id)
+async def _brief(record: Record, work: Summarized, summary: Summary) -> Brief:
     asked = await inbox.read(record.db, record.stay_id, work.row.row_id)
-    note = asked.note if isinstance(asked, Review) else None
+    note, reviewed = (asked.note, asked.version) if isinstance(asked, Review) else (None, None)
     drafts = await record.drafts(work)
-    number = drafts[-1].version if drafts else note and record.stay.version
+    number = drafts[-1].version if drafts else reviewed
     if not number:
         return Brief(summary.snapshot, summary.profile, note=note)
     earlier = await record.version(number)
@@ -157,15 +158,19 @@ async def _brief(record: Record, work: Summarized) -> Brief:
     return Brief(summary.snapshot, summary.profile, earlier.plan, faults, note)
 
 
-async def _route_best(record: Record, work: Summarized, author: Author) -> None:
+async def _route_best(record: Record, work: Summarized, author: Author, *, is_revision: bool) -> None:
     summary, drafts = await load_summary(record.db, work.snapshot_id), await record.drafts(work)
     versions = [await record.version(draft.version) for draft in drafts if draft.version]
     audited = [(version, version.audit) for version in versions if version.audit]
     best = audited[lanes.best([audit for _, audit in audited])][0] if audited else None
-    await note_episode(record, author, "first", next(iter(versions), None), summary.profile)
+    if not is_revision:
+        await note_episode(record, author, "first", next(iter(versions), None), summary.profile)
     await note_episode(record, author, "routed", best, summary.profile)
     if best and not drafts[-1].failure:
         await route(record, best, summary)
+        return
+    if not best and await record.was_rejected():
+        await record.move("rejected", "yellow", f"The rejection stands. {drafts[-1].failure}", basis=None)
         return
     if not best and record.stay.version:
         best = await copy_forward(record, await record.version(record.stay.version), "carried", summary)

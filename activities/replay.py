@@ -61,7 +61,7 @@ class ReplaySteps:
         async with open_record(self.pool, claim.stay_id) as record:
             if entry := await buffer.renew(record.db, claim.row_id, _this_drain()):
                 author = _author(claim.drain, await record.version(entry.version))
-                failure = Draft(failure=f"The model could not be reached ({offer.unreachable}).")
+                failure = Draft.unreachable(offer.unreachable)
                 nothing = Candidate(author=author, draft=None if claim.past else failure, past=claim.past)
                 await inbox.add_candidate(record.db, claim.stay_id, claim.row_id, nothing)
             is_due = await inbox.read(record.db, claim.stay_id, claim.row_id)

@@ -15,6 +15,8 @@ from homeward.store.record import Record, open_record
 from schemas.inbox import Review
 from schemas.steps import Standing, StayId, Summarized
 
+_OVERTAKEN = "A newer chart arrived during the check. Approve again, to check the plan against it."
+
 log = structlog.get_logger("homeward")
 
 
@@ -28,7 +30,8 @@ class ReviewSteps:
         async with open_record(self.pool, work.row.stay_id) as record:
             summary = await load_summary(record.db, work.snapshot_id)
             if review := await _still_open(record, work, summary):
-                if why := await _sign(record, review, summary):
+                overtaken = work.chart_id != record.stay.chart_id
+                if why := _OVERTAKEN if overtaken else await _sign(record, review, summary):
                     await refuse(record, work.row, review, why)
                 else:
                     await record.finish(work.row.row_id, f"Version {review.version} is signed.")
@@ -39,7 +42,9 @@ class ReviewSteps:
         async with open_record(self.pool, work.row.stay_id) as record:
             summary = await load_summary(record.db, work.snapshot_id)
             if (review := await _still_open(record, work, summary)) and review.plan:
-                await record.log("edit", review.reviewer, account=review.account, note=review.note)
+                await record.log(
+                    "edit", review.reviewer, review.version, account=review.account, note=review.note
+                )
                 number = await record.add_version(
                     review.plan, "edit", work.snapshot_id, editor=review.reviewer
                 )
@@ -96,7 +101,9 @@ async def _sign(record: Record, review: Review, summary: Summary) -> str | None:
         return why
     await record.add_audit(version.version, summary.snapshot_id, audit, at_signing=True)
     answers = {"overrides": overrides(review, audit), "acknowledged": summary.snapshot.source_lacks}
-    await record.log("approve", review.reviewer, account=review.account, note=review.note, **answers)
+    await record.log(
+        "approve", review.reviewer, review.version, account=review.account, note=review.note, **answers
+    )
     await record.move(
         "signed", record.stay.lane, None, signed_by=review.reviewer, signed_at=datetime.now(UTC)
     )

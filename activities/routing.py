@@ -1,6 +1,7 @@
 """The moves that planning and review share: auditing a version, and giving it a lane."""
 
 import asyncio
+import hashlib
 
 from homeward.auditor import lanes
 from homeward.auditor.audit import audit
@@ -9,6 +10,7 @@ from homeward.store import buffer
 from homeward.store.charts import Summary
 from homeward.store.record import Record
 from schemas.audit import Audit
+from schemas.draft import Author
 from schemas.plan import Plan
 from schemas.stay import Origin, Status, Version
 
@@ -48,3 +50,9 @@ async def void(record: Record, summary: Summary) -> str:
     if (record.stay.status, record.stay.reason) != (status, why):
         await record.move(status, None, why, basis=None, signed_by=None, signed_at=None)
     return why
+
+
+def basis_of(author: Author, summary: Summary) -> str:
+    """Names all that a draft was made from. A new lesson is no reason to draft a stay again."""
+    parts = (summary.snapshot.digest, summary.profile.rule_set, author.having(0).model_dump_json())
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()

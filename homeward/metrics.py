@@ -23,9 +23,9 @@ _NO_FORECAST = dict.fromkeys(["high_confidence_miss_rate", "against_coverage", "
 
 @dataclass(frozen=True)
 class Decision:
-    """What a reviewer did with a version that a Planner wrote."""
+    """What a reviewer did with a version that a Planner wrote, or with an edit of one."""
 
-    confidence: float
+    confidence: float | None
     approved: bool
     failed_rules: Sequence[str]
 
@@ -75,7 +75,11 @@ class Metrics(Summary):
 def metrics(track: Track) -> Metrics:
     routed = _summary(track, "routed")
     moved = drift(track.baseline, kinds_in(track.since_baseline))
-    forecasts = [(each.confidence, each.approved) for each in track.decisions if track.model]
+    forecasts = [
+        (each.confidence, each.approved)
+        for each in track.decisions
+        if track.model and each.confidence is not None
+    ]
     return Metrics(
         **dict(routed),
         planner=track.planner,

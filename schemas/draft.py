@@ -32,8 +32,16 @@ class Usage(Contract):
 
 
 class Draft(Contract):
-    """A plan, or the reason why there is none. The reason holds no patient data."""
+    """A plan, or the reason why there is none. The reason holds no patient data.
+
+    It is not `answered` if the model was never reached, which says nothing of the model or of the stay.
+    """
 
     plan: Plan | None = None
     failure: str | None = None
     usage: Usage = Usage()
+    answered: bool = True
+
+    @classmethod
+    def unreachable(cls, cause: str | None) -> Self:
+        return cls(failure=f"The model could not be reached ({cause}).", answered=False)

@@ -63,6 +63,7 @@ class Fetched:
 class Summarized:
     row: Row
     snapshot_id: int
+    chart_id: int | None = None
 
 
 @dataclass(frozen=True)

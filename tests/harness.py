@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from homeward.chart.chart import Chart
+from homeward.planner.prompt import PLAN, prompt
+from homeward.planner.protocol import ProtocolPlanner
 from homeward.profile import read_profile
 from homeward.store import charts, reports
 from schemas.draft import Author
@@ -19,8 +21,8 @@ from schemas.steps import Drain
 from workers.client import Homeward
 
 PATIENCE_SECONDS = 120
-CLAUDE = Author(planner="claude", model="claude-sonnet-5-6", prompt_version="test")
-PROTOCOL = Author(planner="protocol")
+CLAUDE = Author(planner="claude", model="claude-sonnet-5-6", prompt_version=prompt(PLAN).version)
+PROTOCOL = ProtocolPlanner.author
 
 
 @dataclass

@@ -31,7 +31,8 @@ class Planners:
 
     def build(self, author: Author) -> Planner:
         if author.planner in _WITH_A_MODEL:
-            short = author.planner == "local" and self._settings.local_prompt == "short"
+            asked_for = author.prompt_version or self._settings.local_prompt
+            short = author.planner == "local" and "short" in asked_for
             return ModelPlanner(author.planner, self.model(author.planner, author.model), short)
         return ScriptedPlanner() if author.planner == ScriptedPlanner.author.planner else ProtocolPlanner()
 

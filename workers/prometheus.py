@@ -27,7 +27,7 @@ async def publish(pool: database.Pool, meter: MetricMeter) -> None:
     while True:
         try:
             figures = [metrics(await learning.track(pool, each)) for each in await learning.authors(pool)]
-        except database.UNAVAILABLE as error:
+        except Exception as error:  # Nothing awaits this task, so it must outlive any fault.
             log.warning("metrics are stale", error=type(error).__name__)
         else:
             for each in figures:

@@ -7,7 +7,6 @@ from datetime import timedelta
 
 import structlog
 from temporalio.client import Client
-from temporalio.service import RPCError
 from temporalio.worker import Worker
 
 from activities.candidates import CandidateSteps
@@ -41,8 +40,12 @@ async def working(
     *,
     method: Method | None = None,
     resident: bool = False,
+    drafts: bool = True,
 ) -> AsyncIterator[Homeward]:
-    """Only a `resident` worker replays on a schedule: a passing command must not redraft other stays."""
+    """Only a `resident` worker replays on a schedule: a passing command must not redraft other stays.
+
+    Nor does one that asks for no `drafts` take other stays' model calls, which it would cut off as it ends.
+    """
     async with AsyncExitStack() as stack:
         pool = await stack.enter_async_context(database.connect(servers.database_url))
         runtime = temporal.runtime(prometheus.address(settings) if resident else None)
@@ -59,7 +62,7 @@ async def working(
             method=method or Method(),
         )
         await stack.enter_async_context(_stay_worker(client, context, settings.task_queue))
-        for planner in planners.reachable:
+        for planner in planners.reachable if drafts else []:
             await stack.enter_async_context(_model_worker(client, context, settings, planner))
         stack.callback(asyncio.create_task(_sweep(homeward, settings.sweep_seconds)).cancel)
         if resident:
@@ -110,6 +113,6 @@ async def _sweep(homeward: Homeward, seconds: float) -> None:
         try:
             if count := await homeward.sweep(grace=timedelta(seconds=min(seconds, 5))):
                 log.info("swept", stays=count)
-        except (RPCError, *database.UNAVAILABLE) as error:
+        except Exception as error:  # Nothing awaits this task, so it must outlive any fault.
             log.warning("sweep failed", error=type(error).__name__)
         await asyncio.sleep(seconds)

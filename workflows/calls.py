@@ -38,13 +38,22 @@ async def slowly(step: Step[In, Out], argument: In) -> Out:
     )
 
 
-async def ask_planner(step: Step[In, Out], argument: In, *, queue: str, attempts: int, summary: str) -> Out:
+async def ask_planner(
+    step: Step[In, Out],
+    argument: In,
+    *,
+    queue: str,
+    attempts: int,
+    summary: str,
+    wait: timedelta = timedelta(hours=12),
+) -> Out:
+    """`wait` is for a worker that can call this Planner to come free."""
     return await workflow.execute_activity_method(
         step,
         argument,
         task_queue=queue,
         summary=summary,
-        schedule_to_start_timeout=timedelta(hours=12),
+        schedule_to_start_timeout=wait,
         start_to_close_timeout=timedelta(hours=1),
         heartbeat_timeout=_HEARTBEAT,
         retry_policy=RetryPolicy(maximum_interval=timedelta(minutes=1), maximum_attempts=attempts),

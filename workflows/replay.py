@@ -1,6 +1,7 @@
 """One drain of the discrepancy buffer. It tries each entry once, the most urgent first."""
 
 import asyncio
+from datetime import timedelta
 
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
@@ -12,6 +13,8 @@ with workflow.unsafe.imports_passed_through():
 
 # This bounds the history. What is left waits for the next drain.
 MOST_BATCHES = 50
+# Shorter than a claim lasts. An entry that no worker can draft must not hold up the others for long.
+_WAIT_FOR_A_WORKER = timedelta(minutes=30)
 
 
 @workflow.defn
@@ -37,6 +40,7 @@ class ReplayWorkflow:
                     queue=claim.draft_queue,
                     attempts=claim.draft_attempts,
                     summary=f"replay {claim.stay_id}",
+                    wait=_WAIT_FOR_A_WORKER,
                 )
         except ActivityError as error:
             unreachable = cause_of(error)

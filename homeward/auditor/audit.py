@@ -45,6 +45,7 @@ CHECKS: dict[catalogue.Check, Check] = {
     "only-in-text": reconciliation.only_in_text,
     "dose-as-ordered": orders.dose_as_ordered,
     "dose-stated": orders.dose_stated,
+    "dose-unsourced": orders.dose_unsourced,
     "departure": orders.departure,
     "pending": pending.pending,
     "pending-date": pending.pending_date,

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from homeward.auditor.reading import Reading
 from homeward.auditor.results import Result, count, or_passed
 from homeward.chart.text import describe_dosing
 from homeward.guidelines.catalogue import Rule
 from homeward.guidelines.regimen import Instruction, as_listed
-from homeward.terminology.doses import agree, amounts
+from homeward.terminology.doses import agree, amounts, read_dose
 from homeward.terminology.drugs import formulary
 from homeward.terminology.routes import same_route
 from homeward.terminology.schedules import schedule_in_words
@@ -52,6 +53,20 @@ def dose_stated(rule: Rule, reading: Reading) -> Iterator[Result]:
         yield Result(
             "unknown", f"The chart lacks the dose or frequency of {_names(uncharted)}.", fix_by="prescriber"
         )
+
+
+def dose_unsourced(rule: Rule, reading: Reading) -> Iterator[Result]:
+    """Where the chart has no dose, the plan's may be its author's knowledge or its invention."""
+    for drug in reading.case.taking(rule.ingredients):
+        listings = _standards(drug.medicine) if drug.medicine else []
+        if listings and amounts(drug.dose_text or "") and not any(listing.dose for listing in listings):
+            one_each = [read_dose("1 tablet", drug.drug.parts, listing.product) for listing in listings]
+            named = [amounts(f"{listing.product} {listing.directions or ''}") for listing in listings]
+            if not any(agree(drug.dose, dose) for dose in one_each) and amounts(drug.dose_text or "")[
+                0
+            ] not in chain(*named):
+                message = f"The plan gives {drug.name} as {drug.dose_text}, and the chart has no dose."
+                yield Result("unknown", message, drug.evidence, "prescriber")
 
 
 def departure(rule: Rule, reading: Reading) -> list[Result]:

@@ -110,7 +110,11 @@ def _typed(details: str, typed: MedicationDecision) -> Instruction:
     """Where a typed field is empty, the action's own words fill it."""
     drug = formulary().resolve(typed.name)
     drug = Drug(drug.parts, read_route(typed.route or "") or drug.route, drug.extended)
-    said = next((s.words for s in statements(details) if same_drug(s.drug, drug)), "")
+    named = statements(details)
+    said = next(
+        (each.words for each in named if same_drug(each.drug, drug)),
+        "" if named or not typed.dose else details,
+    )
     frequency = typed.frequency or (said if read_schedule(said).per_day else None)
     if frequency and read_schedule(said).as_needed and not read_schedule(frequency).as_needed:
         frequency += " as needed"

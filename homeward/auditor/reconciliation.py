@@ -130,7 +130,7 @@ def stop_reason(rule: Rule, reading: Reading) -> Iterator[Result]:
 
 
 def _is_replaced(drug: Instruction, case: Case) -> bool:
-    kin = map(formulary().members, ("p2y12-inhibitor", "anticoagulant"))
+    kin = map(formulary().members, ("p2y12-inhibitor", "anticoagulant", "basal-insulin", "antiepileptic"))
     return any(case.taking(members) for members in kin if not members.isdisjoint(drug.drug.parts))
 
 

@@ -1,14 +1,13 @@
-"""The snapshot in few words, for a small model that loses its way in the full text. It has every medicine."""
+"""The snapshot in few words, for a small model that loses its way in the full text."""
 
-from homeward.chart.text import describe_dosing
 from homeward.terminology.schedules import schedule_in_words
-from schemas.snapshot import Medicine, Snapshot
+from schemas.snapshot import Listing, Medicine, Snapshot
 
 MOST_DIAGNOSES = 3
 
 
 def outline(snapshot: Snapshot) -> str:
-    """Results are left out: a guideline that turns on one quotes it."""
+    """All but the medicines. Results are left out: a guideline that turns on one quotes it."""
     diagnoses = sorted(snapshot.diagnoses, key=lambda each: (not each.principal, not each.conditions))
     allergies = [allergy.name for allergy in snapshot.allergies] or [snapshot.allergy_state.replace("_", " ")]
     age = "unknown" if snapshot.age is None else snapshot.age
@@ -18,17 +17,19 @@ def outline(snapshot: Snapshot) -> str:
         "Allergies": allergies,
         "Pending results": list(dict.fromkeys(result.name for result in snapshot.pending)),
     }
-    lines = [f"{title}: {'; '.join(items)}." for title, items in facts.items() if items]
-    return "\n".join([*lines, "Medicines:", *([*map(_medicine, snapshot.take_home)] or ["None recorded."])])
+    return "\n".join(f"{title}: {'; '.join(items)}." for title, items in facts.items() if items)
 
 
-def _medicine(medicine: Medicine) -> str:
+def medicine_line(medicine: Medicine) -> str:
     name = medicine.name if medicine.route in ("oral", None) else f"{medicine.name} ({medicine.route})"
     if withdrawn := medicine.withdrawn:
-        return f"- {name}: {withdrawn.state} by the prescriber"
+        return f"{name} | {withdrawn.state} by the prescriber"
     standing = medicine.orders or medicine.in_force("home")
-    spoken = [
-        x.model_copy(update={"frequency": x.frequency and schedule_in_words(x.frequency)}) for x in standing
-    ]
-    dosing = "; ".join(dict.fromkeys(map(describe_dosing, spoken))) or "no longer ordered"
-    return f"- {name}: {dosing}"
+    dosing = "; ".join(dict.fromkeys(map(_dosing, standing))) or "no longer ordered"
+    return f"{name} | {dosing}"
+
+
+def _dosing(listing: Listing) -> str:
+    frequency = schedule_in_words(listing.frequency) if listing.frequency else "frequency not recorded"
+    course = f" for {listing.duration_days:g} days" if listing.duration_days else ""
+    return f"{listing.dose or 'dose not recorded'} | {frequency}{course}"

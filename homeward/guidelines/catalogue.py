@@ -54,6 +54,7 @@ Check = Literal[
     "same-ingredient",
     "dose-as-ordered",
     "dose-stated",
+    "dose-unsourced",
     "departure",
     "withdrawn",
     "not-reordered",

@@ -50,7 +50,8 @@ class LocalModel:
     api_key: str | None = field(default=None, repr=False)
 
     async def reply(self, question: Question, shape: type[BaseModel]) -> Reply:
-        schema = {"name": shape.__name__, "schema": _bounded(shape.model_json_schema())}
+        bounded = _bounded(shape.model_json_schema(), question.most_actions or MOST_ACTIONS)
+        schema = {"name": shape.__name__, "schema": bounded}
         response = await self._post(
             {
                 "model": self.name,
@@ -96,17 +97,17 @@ def _read(completion: _Completion) -> Reply:
     )
 
 
-def _bounded(schema: Any) -> Any:
+def _bounded(schema: Any, most_actions: int) -> Any:
     """The schema as a grammar can enforce it. A grammar cannot bound a fraction, but it can list some."""
     if isinstance(schema, list):
-        return [_bounded(each) for each in schema]
+        return [_bounded(each, most_actions) for each in schema]
     if not isinstance(schema, dict):
         return schema
     if schema.get("type") == "number" and (schema.get("minimum"), schema.get("maximum")) == (0, 1):
         return {"type": "number", "enum": [step / 20 for step in range(21)]}
-    bounded = {key: _bounded(value) for key, value in schema.items()}
+    bounded = {key: _bounded(value, most_actions) for key, value in schema.items()}
     if "maxLength" in schema:
         bounded["maxLength"] = min(schema["maxLength"], LONGEST_TEXT)
     if "maxItems" in schema:
-        bounded["maxItems"] = MOST_ACTIONS if "$ref" in schema["items"] else MOST_IN_A_LIST
+        bounded["maxItems"] = MOST_IN_A_LIST if schema["items"].get("type") == "string" else most_actions
     return bounded | ({"additionalProperties": False} if schema.get("type") == "object" else {})

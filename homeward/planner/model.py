@@ -32,6 +32,7 @@ class Question:
     instructions: str
     parts: Sequence[str]
     max_tokens: int = MAX_OUTPUT_TOKENS
+    most_actions: int | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Reply:
     text: str = ""
     cut_short: bool = False
     declined: str | None = None
+    answered: bool = True
 
 
 class Model(Protocol):
@@ -56,6 +58,7 @@ class Answer(Generic[T]):
     value: T | None
     failure: str | None
     usage: Usage
+    answered: bool = True
 
 
 async def ask(model: Model, question: Question, shape: type[T]) -> Answer[T]:
@@ -65,7 +68,7 @@ async def ask(model: Model, question: Question, shape: type[T]) -> Answer[T]:
         reply = await model.reply(question, shape)
         usage += reply.usage
         if reply.declined:
-            return Answer(None, reply.declined, usage)
+            return Answer(None, reply.declined, usage, reply.answered)
         if reply.cut_short:
             fault = "truncated at the token limit"
             question = replace(question, max_tokens=2 * question.max_tokens)
@@ -91,7 +94,9 @@ def refused(status: int, headers: Mapping[str, str], advice: Mapping[int, str]) 
         ) from None
     what_to_do = advice.get(status, "check the planner's settings")
     return Reply(
-        Usage(calls=1), declined=f"The model's API rejected the request with HTTP {status}: {what_to_do}."
+        Usage(calls=1),
+        declined=f"The model's API rejected the request with HTTP {status}: {what_to_do}.",
+        answered=False,
     )
 
 

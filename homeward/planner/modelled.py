@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from homeward.planner.brief import Brief
-from homeward.planner.model import Model, ask
-from homeward.planner.prompt import PLAN, SHORT_PLAN, plan_question, prompt
+from homeward.planner.model import Answer, Model, T, ask
+from homeward.planner.prompt import PLAN, plan_question, prompt
+from homeward.planner.short import SHORT_PLAN, TypedPlan, short_question
 from schemas.draft import Author, Draft
 from schemas.plan import Plan
 
@@ -24,5 +25,12 @@ class ModelPlanner:
         )
 
     async def draft(self, brief: Brief) -> Draft:
-        answer = await ask(self.model, plan_question(brief, short=self.short), Plan)
-        return Draft(plan=answer.value, failure=answer.failure, usage=answer.usage)
+        if self.short:
+            typed = await ask(self.model, short_question(brief), TypedPlan)
+            return _draft(typed.value.as_plan() if typed.value else None, typed)
+        answer = await ask(self.model, plan_question(brief), Plan)
+        return _draft(answer.value, answer)
+
+
+def _draft(plan: Plan | None, answer: Answer[T]) -> Draft:
+    return Draft(plan=plan, failure=answer.failure, usage=answer.usage, answered=answer.answered)

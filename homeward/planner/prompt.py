@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from homeward.chart.outline import outline
 from homeward.chart.privacy import redact
 from homeward.guidelines.case import Case
 from homeward.guidelines.catalogue import Rule
@@ -33,38 +32,40 @@ def prompt(name: str) -> Prompt:
     return Prompt(text, f"{name}+{hashlib.sha256(text.encode()).hexdigest()[:8]}")
 
 
-PLAN, SHORT_PLAN, EXTRACT = "plan-v1", "plan-short-v1", "extract-v1"
+PLAN, EXTRACT = "plan-v1", "extract-v1"
 
 
-def plan_question(brief: Brief, *, short: bool = False) -> Question:
-    """The `short` one is for a small model: an outline of the chart, and only the guidelines that block."""
+def plan_question(brief: Brief) -> Question:
     snapshot = brief.snapshot
     case = Case(snapshot, as_charted(snapshot))
-    rules = [rule for rule in brief.profile.active_rules if rule.severity == "block" or not short]
-    recalled = [] if brief.guidelines == "none" else recall(case, rules)
-    stay = _sections(
-        chart=as_data(outline(snapshot) if short else snapshot.text, snapshot),
-        guidelines=_listed(_guideline(each, brief, cited=not short) for each in recalled),
+    recalled = [] if brief.guidelines == "none" else recall(case, brief.profile.active_rules)
+    stay = sections(
+        chart=as_data(snapshot.text, snapshot),
+        guidelines=listed(f"{guideline(each, brief)} (Source: {each.rule.source})" for each in recalled),
         required_action_types=", ".join(brief.profile.required_categories),
-    )
-    earlier = brief.earlier.model_dump_json(exclude_none=True) if brief.earlier else ""
-    this_time = _sections(
-        lessons=_listed(f"{rule.id}: {rule.says}" for rule in _lessons(brief, case)),
-        earlier_draft=as_data(earlier, snapshot),
-        audit_findings=as_data(_faults(brief.faults, brief), snapshot),
-        earlier_failures=as_data(_faults(brief.earlier_faults, brief), snapshot),
-        reviewer_note=as_data(brief.note or "", snapshot),
     )
     again = "Write the whole plan again. Mend these points and keep what was right."
     task = again if brief.earlier or brief.note else "Write the plan."
-    return Question(prompt(SHORT_PLAN if short else PLAN).text, [stay, f"{this_time}\n\n{task}".lstrip()])
+    return Question(prompt(PLAN).text, [stay, f"{feedback(brief, case, with_draft=True)}\n\n{task}".lstrip()])
+
+
+def feedback(brief: Brief, case: Case, *, with_draft: bool) -> str:
+    """All that differs between calls about one stay."""
+    earlier = brief.earlier.model_dump_json(exclude_none=True) if brief.earlier and with_draft else ""
+    return sections(
+        lessons=listed(f"{rule.id}: {rule.says}" for rule in _lessons(brief, case)),
+        earlier_draft=as_data(earlier, brief.snapshot),
+        audit_findings=as_data(_faults(brief.faults, brief), brief.snapshot),
+        earlier_failures=as_data(_faults(brief.earlier_faults, brief), brief.snapshot),
+        reviewer_note=as_data(brief.note or "", brief.snapshot),
+    )
 
 
 def extract_question(text: str, snapshot: Snapshot) -> Question:
-    return Question(prompt(EXTRACT).text, [_sections(instructions=as_data(text, snapshot))])
+    return Question(prompt(EXTRACT).text, [sections(instructions=as_data(text, snapshot))])
 
 
-def _guideline(guidance: Guidance, brief: Brief, *, cited: bool) -> str:
+def guideline(guidance: Guidance, brief: Brief) -> str:
     rule = guidance.rule
     because = as_data("; ".join(dict.fromkeys(fact.words for fact in guidance.because)), brief.snapshot)
     line = f"[{'MUST' if rule.severity == 'block' else 'should'}] {rule.says}"
@@ -72,7 +73,7 @@ def _guideline(guidance: Guidance, brief: Brief, *, cited: bool) -> str:
     if brief.guidelines == "full":
         line += f" The audit checks: {rule.threshold}." if rule.threshold else ""
         line += f" This action would meet it: {_sample(rule)}" if rule.write else ""
-    return f"{line} (Source: {rule.source})" if cited else line
+    return line
 
 
 def _sample(rule: Rule) -> str:
@@ -95,10 +96,10 @@ def _faults(findings: Iterable[Finding], brief: Brief) -> str:
     says = {rule.id: rule.says for rule in brief.profile.active_rules}
     for fault in findings:
         by_rule.setdefault(fault.rule, {})[fault.message.removesuffix(says.get(fault.rule, ""))] = None
-    return _listed(f"{rule}: {''.join(found)}{says.get(rule, '')}" for rule, found in by_rule.items())
+    return listed(f"{rule}: {''.join(found)}{says.get(rule, '')}" for rule, found in by_rule.items())
 
 
-def _listed(lines: Iterable[str]) -> str:
+def listed(lines: Iterable[str]) -> str:
     return "\n".join(f"- {line}" for line in dict.fromkeys(lines))
 
 
@@ -107,5 +108,5 @@ def as_data(text: str, snapshot: Snapshot) -> str:
     return re.sub(r"<(?=\s*/|[a-zA-Z])", "\u2039", redact(text, snapshot.identifiers))
 
 
-def _sections(**texts: str) -> str:
+def sections(**texts: str) -> str:
     return "\n\n".join(f"<{tag}>\n{text}\n</{tag}>" for tag, text in texts.items() if text)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from homeward.store.database import Db
+from schemas.draft import Author
 from schemas.inbox import Candidate, Outcome, Request, Review
 
 Asked = Request | Review | Candidate
@@ -73,6 +74,16 @@ async def read(db: Db, stay_id: str, row_id: str) -> Asked | None:
 async def has_pending_review(db: Db, stay_id: str) -> bool:
     query = "SELECT true FROM inbox WHERE stay_id = $1 AND kind = 'review' AND outcome IS NULL"
     return bool(await db.fetchval(query, stay_id))
+
+
+async def authors_awaited(db: Db, encounter_ids: Collection[str]) -> list[Author]:
+    """The Planners that unfinished requests and revisions of these stays wait for."""
+    rows = await db.fetch(
+        "SELECT DISTINCT coalesce(body -> 'author', author) AS author FROM inbox JOIN stays USING (stay_id) "
+        "WHERE outcome IS NULL AND (kind = 'request' OR row_id = planning_for) AND encounter_id = ANY($1)",
+        list(encounter_ids),
+    )
+    return [Author.model_validate(row["author"]) for row in rows]
 
 
 async def finish(db: Db, row_id: str, outcome: Outcome) -> None:

@@ -108,10 +108,11 @@ async def _episodes(db: Db, author: Author, stage: Stage, most: int, after: int 
 
 
 async def _decisions(db: Db, author: Author) -> list[Decision]:
-    """The last word on each version, since a rejected one may still be edited."""
+    """The last word on each version, since a rejected one may still be edited. An edit has no confidence."""
     rows = await db.fetch(
         f"""
-        SELECT (plan -> 'confidence')::float AS confidence, kind = 'approve' AS approved, ARRAY(
+        SELECT CASE WHEN own.editor IS NULL THEN (own.plan -> 'confidence')::float END AS confidence,
+        kind = 'approve' AS approved, ARRAY(
             SELECT DISTINCT f ->> 'rule' FROM jsonb_array_elements(audit -> 'findings') f
             WHERE (f ->> 'severity', f ->> 'outcome') = ('block', 'fail')
         ) AS failed_rules
@@ -119,7 +120,11 @@ async def _decisions(db: Db, author: Author) -> list[Decision]:
             SELECT DISTINCT ON (stay_id, version) id, stay_id, version, kind FROM events
             WHERE kind IN ('approve', 'edit', 'revise', 'reject') ORDER BY stay_id, version, id DESC
         ) decided
-        JOIN versions v USING (stay_id, version) JOIN audits USING (stay_id, version)
+        JOIN versions own USING (stay_id, version) JOIN audits USING (stay_id, version)
+        JOIN LATERAL (
+            SELECT author FROM versions WHERE stay_id = own.stay_id AND version <= own.version
+            AND author IS NOT NULL ORDER BY version DESC LIMIT 1
+        ) v ON true
         WHERE {_BY_THEM} AND NOT at_signing ORDER BY decided.id DESC LIMIT $3
         """,
         *(*_key(author), MOST_EPISODES),

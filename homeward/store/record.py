@@ -65,10 +65,11 @@ class Record:
         await self.log(status, lane=lane, reason=reason)
         await buffer.close(self.db, self.stay_id)
 
-    async def log(self, kind: str, actor: str | None = None, **detail: object) -> None:
+    async def log(self, kind: str, actor: str | None = None, on: int | None = None, **detail: object) -> None:
+        """`on` is the version that a reviewer read, if it may not be the current one."""
         await self.db.execute(
             "INSERT INTO events (stay_id, kind, version, actor, detail) VALUES ($1, $2, $3, $4, $5)",
-            *(self.stay_id, kind, self.stay.version, actor, {k: v for k, v in detail.items() if v}),
+            *(self.stay_id, kind, on or self.stay.version, actor, {k: v for k, v in detail.items() if v}),
         )
 
     async def finish(self, row_id: str, message: str, *, accepted: bool = True) -> None:
@@ -98,11 +99,17 @@ class Record:
         )
         return note
 
+    async def was_rejected(self) -> bool:
+        """Whether a person has rejected the stay's plan since its current version was written."""
+        query = """SELECT true FROM events e JOIN versions v USING (stay_id)
+            WHERE (stay_id, v.version, kind) = ($1, $2, 'reject') AND e.at > v.created_at"""
+        return bool(await self.db.fetchval(query, self.stay_id, self.stay.version))
+
     async def passing_version(self, basis: str) -> Version | None:
         """The latest draft from this basis that passed, unless a person turned the plan down since."""
         row = await self.db.fetchrow(
             f"""{VERSIONS} AND basis = $2 AND audit ->> 'verdict' = 'pass' AND NOT EXISTS (
-                SELECT FROM events e WHERE e.stay_id = $1 AND e.version >= v.version
+                SELECT FROM events e WHERE e.stay_id = $1 AND e.at > v.created_at
                 AND e.kind IN ('reject', 'revise', 'edit')
             ) ORDER BY v.version DESC LIMIT 1""",
             self.stay_id,
@@ -151,22 +158,22 @@ class Record:
         draft: Draft,
         author: Author,
         seconds: float | None = None,
+        *,
         origin: Origin = "draft",
+        basis: str | None = None,
     ) -> StoredDraft:
         """If two workers drafted the same attempt, the first to get here stands."""
         work, version = attempt.work, None
         if stored := (await self.drafts(work))[attempt.number - 1 :]:
             return stored[0]
         if draft.plan:
-            version = await self.add_version(
-                draft.plan, origin, work.snapshot_id, author=author, basis=self.stay.basis
-            )
+            version = await self.add_version(draft.plan, origin, work.snapshot_id, author=author, basis=basis)
         await self.db.execute(
             "INSERT INTO drafts "
-            "(row_id, snapshot_id, attempt, stay_id, version, author, failure, usage, seconds) "
-            "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            "(row_id, snapshot_id, attempt, stay_id, version, author, failure, answered, usage, seconds) "
+            "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
             *(work.row.row_id, work.snapshot_id, attempt.number, self.stay_id),
-            *(version, author, draft.failure, draft.usage, seconds),
+            *(version, author, draft.failure, draft.answered, draft.usage, seconds),
         )
         await self.update(drafts=self.stay.drafts + 1)
         return StoredDraft(version, draft.failure)

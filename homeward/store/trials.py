@@ -13,12 +13,14 @@ from schemas.plan import Category, Plan
 
 Spent = Literal["first draft", "all", "repeat"]
 
-# Each draft, with the number of the request that it answers. Replay's have none.
-_DRAFTS = """
-    SELECT d.*, asked.round FROM drafts d LEFT JOIN (
-        SELECT row_id, row_number() OVER (PARTITION BY stay_id ORDER BY created_at) AS round
-        FROM inbox WHERE kind = 'request'
-    ) asked USING (row_id)
+# A request that the model never answered measures nothing, and is made again.
+_REQUESTS = """
+    SELECT stay_id, row_id, row_number() OVER (PARTITION BY stay_id ORDER BY created_at) AS round FROM inbox
+    WHERE kind = 'request' AND row_id NOT IN (SELECT row_id FROM drafts WHERE NOT answered)
+"""
+_DRAFTS = f"""
+    SELECT d.*, round FROM drafts d JOIN inbox USING (row_id) LEFT JOIN ({_REQUESTS}) asked USING (row_id)
+    WHERE round IS NOT NULL OR (kind = 'candidate' AND answered)
 """
 _WHICH: dict[Spent, str] = {"first draft": "round = 1 AND attempt = 1", "all": "true", "repeat": "round = 2"}
 
@@ -26,11 +28,19 @@ _WHICH: dict[Spent, str] = {"first draft": "round = 1 AND attempt = 1", "all": "
 async def requested(db: Db, times: int) -> set[tuple[str, str]]:
     """The patient and encounter of each stay that has been asked for this many times."""
     rows = await db.fetch(
-        "SELECT patient_id, encounter_id FROM stays JOIN inbox USING (stay_id) WHERE kind = 'request' "
-        "GROUP BY 1, 2 HAVING count(*) >= $1",
+        f"SELECT patient_id, encounter_id FROM stays JOIN ({_REQUESTS}) asked USING (stay_id) "
+        "WHERE round = $1",
         times,
     )
     return {(row["patient_id"], row["encounter_id"]) for row in rows}
+
+
+async def unanswered(db: Db) -> list[str]:
+    """Why, for each stay whose latest draft got no answer."""
+    rows = await db.fetch(
+        "SELECT DISTINCT ON (stay_id) answered, failure FROM drafts ORDER BY stay_id, created_at DESC"
+    )
+    return [row["failure"] for row in rows if not row["answered"]]
 
 
 async def under_way(db: Db) -> list[Pending]:

@@ -3,8 +3,8 @@
 import pytest
 
 from homeward import audit
-from tests.charts import prescription, snapshot
-from tests.plans import AMLODIPINE, sound_plan
+from tests.charts import home_medicine, prescription, snapshot
+from tests.plans import AMLODIPINE, sound_plan, take
 
 
 def with_only(kind, details, *chart):
@@ -42,6 +42,24 @@ def test_one_vague_action_does_not_excuse_several_dropped_medicines():
 
 def test_a_dose_that_comes_before_the_name_is_read():
     assert raised(with_only("medication", "50 mg of amlodipine once a day")) == {("dose-as-ordered", "fail")}
+
+
+def test_a_dose_made_up_for_a_home_medicine_is_flagged():
+    plan, stay = (
+        sound_plan(take("Prozac", "100mg", "daily")),
+        snapshot(AMLODIPINE, home_medicine("Fluoxetine")),
+    )
+    assert raised(audit(plan, stay)) == {("dose-unsourced", "unknown")}
+
+
+def test_a_basal_insulin_is_not_stopped_in_passing():
+    stop = {
+        "type": "medication",
+        "details": "Your nurse will ask.",
+        "medication": {"name": "Lantus", "decision": "stop"},
+    }
+    stay = snapshot(AMLODIPINE, home_medicine("Insulin glargine"))
+    assert raised(audit(sound_plan(stop), stay)) == {("essential-stop-reason", "fail")}
 
 
 def test_a_wards_routine_draws_advice():

@@ -129,6 +129,7 @@ def test_a_command_killed_between_steps_resumes_without_asking_for_a_stored_draf
     wait_until(lambda: len(claude.requests) == 2)
     orphans = folder.processes()
     killed.kill()
+    assert "earlier request" in homeward(*args[:2], ANTHROPIC_API_KEY="").stderr
     (stay,) = homeward.json(*args)
     never.set()
     assert (stay["lane"], stay["version"], stay["drafts"]) == ("green", 2, 2)

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.anthropic_server import message
+from tests.anthropic_server import error, message
 from tests.charts import encounter, save
 from tests.harness import wait_until
 from tests.plans import sound_chart, sound_plan
@@ -39,10 +39,12 @@ def test_a_replay_that_is_killed_loses_no_entry(homeward, site, claude, chart):
 
 def test_the_ablation_runs_apart_from_production_and_resumes(homeward, site, claude, chart, tmp_path):
     never, nothing = threading.Event(), sound_plan(without=["education", "monitoring", "follow_up"])
-    claude.replies(nothing, FAULTY, message("", gate=never), FAULTY, FAULTY, sound_plan())
+    claude.replies(error(401), nothing, FAULTY, message("", gate=never), FAULTY, FAULTY, sound_plan())
     args = ("eval", chart, "--planner", "claude", "--out", folder := tmp_path / "run")
+    refused = homeward(*args)
+    assert (refused.returncode, "check the API key" in refused.stderr) == (2, True)
     stopped = homeward.start(*args)
-    wait_until(lambda: len(claude.requests) == 3)
+    wait_until(lambda: len(claude.requests) == 4)
     stopped.terminate()
     assert "Expect 2 to 7 calls to claude" in stopped.communicate()[1]
 
@@ -52,12 +54,12 @@ def test_the_ablation_runs_apart_from_production_and_resumes(homeward, site, cla
         (r["coverage"]["value"], r["blocking_faults"]["value"], r["calls"]["value"]) for r in ablation["rows"]
     ]
     assert rows == [(0, 3, 1), (0, 1, 1), (0, 1, 3), (1, 0, 4), (1, 0, 0)]
-    assert ["<guidelines>" in claude.prompt(call) for call in (0, 1)] == [False, True]
+    assert ["<guidelines>" in claude.prompt(call) for call in (1, 2)] == [False, True]
     assert json.loads((folder / "ablation.json").read_text()) == ablation
     assert "| with replay | 1 (1) | 100 (21" in (folder / "ablation.md").read_text()
     assert (folder / "ablation.png").read_bytes().startswith(b"\x89PNG")
     assert homeward.json("list") == []
 
-    assert (homeward.json(*args), len(claude.requests)) == ([ablation], 6)
+    assert (homeward.json(*args), len(claude.requests)) == ([ablation], 7)
     save(chart, sound_chart(encounter(going_to="snf")))
     assert "Choose another --out" in homeward(*args).stderr

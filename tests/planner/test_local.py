@@ -54,7 +54,7 @@ async def test_the_schema_is_bounded_and_forces_no_category(server, prompt):
     schema = server.requests[0]["response_format"]["json_schema"]["schema"]
     for node in nodes(schema):
         assert node.get("type") != "array" or (node["maxItems"] <= 80 and not node.get("minItems"))
-        assert node.get("type") != "string" or "enum" in node or node["maxLength"] <= 400
+        assert node.get("type") != "string" or node.keys() & {"enum", "const"} or node["maxLength"] <= 400
     assert schema["properties"]["confidence"]["enum"][::20] == [0, 1]
 
 

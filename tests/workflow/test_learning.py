@@ -62,7 +62,7 @@ async def test_first_routed_and_replayed_drafts_are_scored_apart(ward, claude):
 
 async def test_confidence_is_paired_with_reviewers_and_overrides_are_counted_by_rule(ward, claude):
     claude.replies(sound_plan(take("metformin", "500 mg", "twice a day")))
-    signed, refused, _ = [
+    signed, refused, edited = [
         await ward.plan(sound_chart(*METFORMIN_IN_KIDNEY_FAILURE), CLAUDE, name=n) for n in "abc"
     ]
     await ward.review(signed, "approve", overrides={"metformin-egfr": "Nephrology agrees"})
@@ -71,6 +71,11 @@ async def test_confidence_is_paired_with_reviewers_and_overrides_are_counted_by_
     assert dict(found.overrides["metformin-egfr"]) == {"reviewed": 2, "overridden": 1, "rate": 0.5}
     assert (found.against_reviewers.n, found.against_reviewers.brier) == (2, pytest.approx(0.41))
     assert (found.against_coverage.brier, found.against_verdict.brier) == pytest.approx((0.01, 0.81))
+
+    await ward.review(edited, "edit", plan=edited.plan)
+    await ward.review(edited, "approve", version=2, overrides={"metformin-egfr": "Nephrology agrees"})
+    found = await figures(ward)
+    assert (found.overrides["metformin-egfr"].overridden, found.against_reviewers.n) == (2, 3)
 
 
 async def test_drift_warns_and_fails_no_plan(ward, claude):

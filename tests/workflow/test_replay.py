@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import pytest
 
+from homeward.planner.protocol import ProtocolPlanner
 from homeward.store import buffer, inbox
 from schemas.inbox import Review
 from schemas.steps import Drain
@@ -63,7 +64,7 @@ async def test_a_red_stay_turns_green_with_more_help(ward, claude):
     assert await ward.plan(sound_chart(prescription("Warfarin", "5 mg once a day")), CLAUDE) == mended
 
 
-@pytest.mark.parametrize("reply", [WORSE, FAULTY, error(529), message("", "refusal")], ids=range(4))
+@pytest.mark.parametrize("reply", [WORSE, FAULTY, message("", "refusal")], ids=range(3))
 async def test_a_hopeless_stay_turns_yellow_with_the_draft_that_the_reviewer_has(open_ward, claude, reply):
     async with open_ward(replay_attempts=2, model_attempts=1) as ward:
         stay = await red(ward, claude)
@@ -75,6 +76,17 @@ async def test_a_hopeless_stay_turns_yellow_with_the_draft_that_the_reviewer_has
             standings.append((now.status, now.lane, now.version, len(claude.requests)))
     assert standings == [("in_review", "red", 3, 1), *[("in_review", "yellow", 3, 2)] * 2]
     assert now.reason.startswith("Replay could not mend it. The plan has no education action.")
+
+
+@pytest.mark.parametrize("reply", [error(529), error(404)], ids=range(2))
+async def test_an_outage_is_shown_and_costs_no_attempt(open_ward, claude, reply):
+    async with open_ward(replay_attempts=1, model_attempts=1) as ward:
+        stay = await red(ward, claude)
+        claude.replies(reply, sound_plan())
+        await ward.replay()
+        assert f"HTTP {reply.status}" in (await ward.stay(stay.stay_id)).reason
+        await ward.replay()
+        assert (await ward.stay(stay.stay_id)).lane == "green"
 
 
 async def test_a_better_draft_that_still_fails_goes_to_the_person(open_ward, claude):
@@ -91,6 +103,8 @@ async def test_another_planner_may_be_named(ward, claude):
     await ward.replay("protocol")
     now = await ward.stay(stay.stay_id)
     assert (now.lane, now.planner, now.model, claude.requests) == ("green", "protocol", None, [])
+    for author in (CLAUDE, ProtocolPlanner.author):
+        assert (await ward.plan(sound_chart(), author)).drafts == now.drafts
 
 
 async def test_the_schedule_is_made_once_and_fires_only_under_a_resident_worker(open_ward, claude):
@@ -151,6 +165,7 @@ async def test_a_review_that_comes_second_wins_but_signs_nothing_unread(
     outcome = await ward.review(stay, decision, **fields)
     now = await ward.stay(stay.stay_id)
     assert (outcome.accepted, now.status, now.version) == (decision != "approve", status, version)
+    assert {event.version for event in now.events if event.kind == decision} <= {3}
 
 
 async def test_what_passes_the_size_goes_to_a_person_least_urgent_first(open_ward, claude):

@@ -8,7 +8,7 @@ import pytest
 from homeward.chart.chart import Chart
 from homeward.store import charts
 from tests.anthropic_server import message
-from tests.charts import allergy, creatinine, prescription
+from tests.charts import allergy, creatinine, encounter, prescription
 from tests.harness import CLAUDE
 from tests.plans import METFORMIN_IN_KIDNEY_FAILURE, sound_chart, sound_plan, take
 
@@ -150,3 +150,30 @@ async def test_the_record_is_append_only(ward, table):
     ):
         with pytest.raises(asyncpg.RaiseError, match="append-only"):
             await ward.pool.execute(change)
+
+
+async def test_a_rejection_stands_if_the_revision_gives_no_plan(ward, claude):
+    claude.replies(sound_plan(), message("", "refusal"))
+    stay = await ward.plan(sound_chart(), CLAUDE)
+    await ward.review(stay, "reject")
+    assert "refused" in (await ward.review(stay, "revise", note="Try again.")).message
+    now = await ward.stay(stay.stay_id)
+    assert (now.status, now.version, (await ward.review(now, "approve")).accepted) == ("rejected", 1, False)
+
+
+async def test_a_signed_stay_warns_if_its_newer_chart_cannot_be_processed(ward):
+    await ward.review(await ward.plan(sound_chart()), "approve")
+    stay = await ward.plan(sound_chart(encounter(id="another")))
+    assert (stay.status, "not checked against a newer chart" in stay.reason) == ("signed", True)
+
+
+async def test_a_chart_that_arrives_during_the_check_stops_the_signature(ward):
+    stay = await ward.plan(sound_chart())
+    async with ward.pool.acquire() as db, db.transaction():
+        await db.execute("LOCK snapshots")  # Holds the check up, once it has fetched the chart.
+        signing = asyncio.create_task(ward.review(stay, "approve"))
+        waiting = "SELECT true FROM pg_locks WHERE relation = 'snapshots'::regclass AND NOT granted"
+        while not await ward.pool.fetchval(waiting):  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+        await chart_moves_on(ward, sound_chart(allergy("Amlodipine")))
+    assert "newer chart" in (await signing).message

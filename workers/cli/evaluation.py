@@ -51,7 +51,8 @@ def evaluate(
         drawn = dict(islice(_draw(export, site, encounter or [], seed), stays))
         if not drawn:
             raise InputError("None of these stays ends in a discharge, so there is nothing to measure.")
-        setup = [author.model_dump(), site.rule_set, settings.replay_attempts, sorted(drawn.values())]
+        limits = settings.replay_attempts, settings.local_max_tokens
+        setup = [author.model_dump(), site.rule_set, *limits, sorted(drawn.values())]
         folder = _claim(folder, settings, hashlib.sha256(json.dumps(setup).encode()).hexdigest()[:12])
         _announce(author, len(drawn), settings, ask=not yes and sys.stdin.isatty())
         measured = Experiment(folder, settings, author, site, written, export, list(drawn)).run()

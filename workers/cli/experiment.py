@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from activities.context import Method
 from homeward.ablation.figures import Trial
+from homeward.errors import InputError
 from homeward.fhir.export import Export
 from homeward.profile import Profile
 from homeward.store import buffer, charts, trials
@@ -64,6 +65,10 @@ class Experiment:
     def _row(self, name: str, method: Method, work: _Work, spent: trials.Spent) -> list[Trial]:
         async def measure(homeward: "Homeward", _: Servers) -> list[Trial]:
             await work(homeward)
+            if failures := await trials.unanswered(homeward.pool):
+                raise InputError(
+                    f"Stays with no answer: {len(failures)}. {failures[0]} Run this again to resume."
+                )
             return await trials.trials(homeward.pool, spent, self.profile.required_categories)
 
         file = self.folder / "rows" / f"{name.replace(' ', '-')}.json"
@@ -100,7 +105,8 @@ class Experiment:
 
     async def _replay(self, homeward: "Homeward") -> None:
         while await buffer.waiting(homeward.pool) and (await homeward.replay(Drain())).stay_ids:
-            pass
+            if await trials.unanswered(homeward.pool):
+                return
 
     async def _repeat(self, homeward: "Homeward") -> None:
         await self._plan(homeward, times=2)

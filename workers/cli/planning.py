@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from homeward.errors import InputError
 from homeward.profile import build_profile, read_profile
-from homeward.store import charts, reports
+from homeward.store import charts, inbox, reports
 from schemas.draft import Author
 from schemas.inbox import Request
 from workers.cli import views
@@ -105,8 +106,21 @@ def _plan(
         found = export.find_stays(profile.source, named)
 
         async def run(homeward: "Homeward", _: Servers) -> None:
+            await _refuse_to_wait_in_vain(homeward, found, Planners(settings))
             profile_id = await charts.save_profile(homeward.pool, Path(settings.profile).stem, written)
             rows = await plan_all(homeward, export, found, Request(author=author, profile_id=profile_id))
             await report(homeward, [row.stay_id for row in rows])
 
         with_worker(settings, run)
+
+
+async def _refuse_to_wait_in_vain(
+    homeward: "Homeward", found: dict[str, list[str]], planners: Planners
+) -> None:
+    """A stay takes its requests in turn, so a draft that was interrupted comes before this one."""
+    encounter_ids = [each for stays in found.values() for each in stays]
+    for author in await inbox.authors_awaited(homeward.pool, encounter_ids):
+        try:
+            planners.build(author)
+        except InputError as error:
+            raise InputError(f"An earlier request for one of these stays is unfinished. {error}") from None

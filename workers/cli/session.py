@@ -31,12 +31,13 @@ def with_worker(
     *,
     method: Method | None = None,
     resident: bool = False,
+    drafts: bool = True,
 ) -> T:
     from workers.worker import working  # Temporal's SDK is slow to import, and most commands do without it.
 
     async def run(running: Servers) -> T:
         async with working(
-            settings, running, Planners(settings), method=method, resident=resident
+            settings, running, Planners(settings), method=method, resident=resident, drafts=drafts
         ) as homeward:
             return await work(homeward, running)
 

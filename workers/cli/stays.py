@@ -114,7 +114,7 @@ def review(
         out.print(_in_words(outcome, stay.stay_id), soft_wrap=True)
         return bool(outcome and outcome.accepted)
 
-    raise typer.Exit(0 if with_worker(settings, send) else 1)
+    raise typer.Exit(0 if with_worker(settings, send, drafts=decision == "revise") else 1)
 
 
 def _in_words(outcome: Outcome | None, stay_id: str) -> str:

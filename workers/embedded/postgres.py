@@ -38,7 +38,7 @@ class Postgres:
         return f"postgresql://homeward:{password}@{LOOPBACK}:{ports['postgres']}/postgres?sslmode=disable"
 
     def spawn(self) -> tuple[subprocess.Popen[bytes], Ports]:
-        data, port = self.folder / "data", free_port()
+        data, port = self.folder / "data", self._port()
         major = (data / "PG_VERSION").read_text().strip() if data.exists() else MAJOR_VERSION
         wanted = Program(
             "postgres", f"postgresql {major}.*", f"(PostgreSQL) {major}.", "HOMEWARD_DATABASE_URL"
@@ -56,6 +56,13 @@ class Postgres:
             lines = (self.folder / "data" / "postmaster.pid").read_text().splitlines()
             return lines[:1] == [str(process.pid)] and [line.strip() for line in lines[7:8]] == ["ready"]
         return False
+
+    def _port(self) -> int:
+        """The last one, if it is free, so that a worker which outlived the server finds the new one."""
+        last = self.folder / "port"
+        port = free_port(int(last.read_text() or 0) if last.exists() else 0)
+        last.write_text(str(port))
+        return port
 
     def _create(self, initdb: Path, data: Path) -> None:
         """Under another name until it is whole, so that an interrupted first run leaves nothing half made."""

@@ -87,6 +87,7 @@ CREATE TABLE drafts (
     version integer,
     author jsonb NOT NULL,
     failure text,
+    answered boolean NOT NULL,
     usage jsonb NOT NULL,
     seconds double precision,
     {_CREATED},
