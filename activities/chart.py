@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from temporalio import activity
 
 from activities.context import Context
+from activities.threads import off_the_loop
 from homeward.chart.chart import Chart
 from homeward.chart.summarize import summarize
 from homeward.store import charts, inbox
@@ -42,7 +43,7 @@ class ChartSteps:
                 self._held.clear()
                 self._held[fetched.chart_id] = await charts.load_chart(self.pool, fetched.chart_id)
             chart = self._held[fetched.chart_id]
-            snapshot = await asyncio.to_thread(
+            snapshot = await off_the_loop(
                 summarize, chart, record.stay.encounter_id, source, datetime.now(UTC)
             )
         snapshot_id = await charts.save_snapshot(self.pool, row.stay_id, profile_id, snapshot)

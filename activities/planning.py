@@ -107,7 +107,8 @@ async def _without_drafting(record: Record, request: Request, summary: Summary) 
     current = await record.version(stay.version) if stay.version else None
     if stay.status == "signed" and current:
         return await _keep_signed(record, current, summary)
-    if stay.basis == basis and stay.status != "planning":
+    audited_on_it = current and current.snapshot_digest == summary.snapshot.digest
+    if stay.basis == basis and audited_on_it and stay.status != "planning":
         return "Nothing has changed."
     if current and current.editor and stay.status not in ("rejected", "planning"):
         audited_under = current.snapshot_digest, current.audit and current.audit.rule_set

@@ -1,8 +1,8 @@
 """The moves that planning and review share: auditing a version, and giving it a lane."""
 
-import asyncio
 import hashlib
 
+from activities.threads import off_the_loop
 from homeward.auditor import lanes
 from homeward.auditor.audit import audit
 from homeward.chart.text import why_no_plan
@@ -16,7 +16,7 @@ from schemas.stay import Origin, Status, Version
 
 
 async def audit_against(plan: Plan, summary: Summary) -> Audit:
-    return await asyncio.to_thread(audit, plan, summary.snapshot, summary.profile)
+    return await off_the_loop(audit, plan, summary.snapshot, summary.profile)
 
 
 async def copy_forward(record: Record, earlier: Version, origin: Origin, summary: Summary) -> Version:

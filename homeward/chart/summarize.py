@@ -31,7 +31,7 @@ _NOT_IN_DIGEST = {
 
 
 def summarize(chart: Chart, encounter_id: str, source: Source, now: datetime) -> Snapshot:
-    encounter = next(encounter for encounter in chart.all("Encounter") if encounter["id"] == encounter_id)
+    encounter = {each["id"]: each for each in reversed(chart.all("Encounter"))}[encounter_id]
     stay = Stay(chart, encounter, source, now)
     snapshot = _facts(stay)
     snapshot = snapshot.model_copy(

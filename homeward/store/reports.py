@@ -36,7 +36,7 @@ async def stays(
 ) -> AsyncIterator[StayReport]:
     """Oldest first."""
     query = f"""{_STAYS} WHERE ($1::text IS NULL OR lane = $1) AND ($2::text[] IS NULL OR s.stay_id = ANY($2))
-        ORDER BY s.created_at"""
+        ORDER BY s.created_at, encounter_id"""
     async with pool.acquire() as db, db.transaction():
         async for row in db.cursor(query, lane, None if only is None else list(only)):
             yield StayReport.model_validate(dict(row))

@@ -39,9 +39,9 @@ def test_no_mimic_flush_drip_or_vaccine_needs_a_decision(take_home):
 
 
 def test_mimic_ward_insulins_say_which_insulin_they_are(take_home):
-    kinds = {tuple(m.ingredients) for m in take_home if m.name == "Insulin" and m.orders}
-    assert ("insulin glargine",) in kinds
-    assert ("insulin",) not in kinds
+    names = {m.name.lower() for m in take_home if m.orders}
+    assert {"insulin glargine", "insulin lispro"} <= names
+    assert "insulin" not in names
 
 
 def test_mimic_shows_billed_procedures_and_no_flowsheet_events(mimic):

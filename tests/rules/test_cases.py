@@ -22,6 +22,7 @@ CANNOT_FAIL = {
     "chart-complete",
     "child",
     "course-unfinished",
+    "dose-unsourced",
     "departure",
     "drugs-known",
     "not-reordered",

@@ -1,7 +1,10 @@
 """Drafting, regeneration and lanes, on a real Temporal and Postgres, through the real anthropic SDK."""
 
+import asyncio
+
 import pytest
 
+from activities.threads import off_the_loop
 from tests.anthropic_server import error, message
 from tests.charts import DISCHARGED, creatinine, encounter, patient, prescription
 from tests.harness import CLAUDE
@@ -146,3 +149,8 @@ async def test_a_stay_that_cannot_be_summarized_fails_alone_and_can_be_planned_l
     failed = await ward.plan(broken)
     assert (failed.status, failed.lane) == ("failed", None)
     assert (await ward.plan(sound_chart())).lane == "green"
+
+
+async def test_a_step_that_raises_stop_iteration_fails_and_does_not_hang():
+    with pytest.raises(RuntimeError):
+        await asyncio.wait_for(off_the_loop(next, iter([])), 10)
