@@ -146,7 +146,7 @@ def _listing(listing: Listing, medicine: Medicine) -> str:
         listing.product if counted else listing.name if differs else None,
         describe_dosing(listing),
         f'"{listing.directions}"' if listing.directions and len(listing.directions) > 40 else None,
-        f"for {listing.reason}" if listing.reason else None,
+        re.sub(r"(?i)^for (?=to |for )", "", f"for {listing.reason}") if listing.reason else None,
     ]
     return f"{_SOURCES[listing.source]}{_STATES[listing.state]}: {', '.join(filter(None, words))}"
 

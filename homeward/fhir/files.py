@@ -4,11 +4,14 @@ import gzip
 import hashlib
 import json
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
+from homeward.chart.chart import CLINICAL_TYPES
 from homeward.chart.references import Json
 from homeward.errors import InputError
 
@@ -18,6 +21,7 @@ MAX_DOCUMENT_CHARACTERS = 256 * 2**20
 MAX_BUNDLE_DEPTH = 8
 # What "surrogateescape" makes of bytes that are not UTF-8, which lets the error say where they are.
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_READ = {kind.lower(): kind for kind in (*CLINICAL_TYPES, "Bundle", "Medication", "Patient")}
 
 
 class NotFhirError(InputError):
@@ -109,6 +113,8 @@ def _entries(entry: object, place: str, depth: int) -> Iterator[Json]:
         return  # A deletion, or a response with no body.
     if not isinstance(entry, dict) or not _is_resource(resource := entry["resource"]):
         raise InputError(f"{place}: not a FHIR resource (it has no resourceType).")
+    if meant := _misspelt(resource["resourceType"]):
+        raise InputError(f"{place}: the resourceType must be written exactly as {meant}.")
     if resource["resourceType"] != "Bundle":
         yield _identified(resource, url if isinstance(url := entry.get("fullUrl"), str) else None)
     elif depth == MAX_BUNDLE_DEPTH:
@@ -118,6 +124,13 @@ def _entries(entry: object, place: str, depth: int) -> Iterator[Json]:
     else:
         for index, item in enumerate(inner):
             yield from _entries(item, f"{place}, entry {index + 1}", depth + 1)
+
+
+@lru_cache(maxsize=256)
+def _misspelt(kind: str) -> str | None:
+    """Types that we do not read are passed over, and a prescription must not be, for its letter case."""
+    meant = _READ.get(re.sub("[^a-z]", "", unicodedata.normalize("NFKC", kind[:100]).lower()))
+    return meant if meant != kind else None
 
 
 def _identified(resource: Json, full_url: str | None) -> Json:

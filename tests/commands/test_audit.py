@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.charts import encounter, save
+from tests.charts import diagnosis, encounter, save
 from tests.plans import sound_chart, sound_plan
 
 TEXT = """Keep taking amlodipine 5 mg once a day.
@@ -71,3 +71,8 @@ def test_rules_are_listed_with_threshold_source_and_grade(homeward):
 def test_the_rules_page_is_the_catalogues(homeward):
     page = Path(__file__).parents[2] / "docs" / "rules.md"
     assert homeward("rules", "--markdown").stdout == page.read_text(), "run `make docs/rules.md`"
+
+
+def test_a_character_that_the_terminal_lacks_is_escaped(homeward, tmp_path):
+    chart = save(tmp_path / "chart.json", sound_chart(diagnosis("H81.0", "M\u00e9ni\u00e8re's disease")))
+    assert r"M\xe9ni\xe8re" in homeward("snapshot", chart, PYTHONIOENCODING="ascii").stdout

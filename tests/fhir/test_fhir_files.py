@@ -256,3 +256,10 @@ def test_a_specimen_in_another_file_is_found(tmp_path):
     assert "egfr" in read(tmp_path).scores
     save(tmp_path / "Specimen.ndjson", {"resourceType": "Specimen", "id": "urine", "type": {"text": "Urine"}})
     assert "egfr" not in read(tmp_path).scores
+
+
+@pytest.mark.parametrize("written", ["medicationrequest", " MedicationRequest", "Medication Request"])
+def test_a_misspelt_resource_type_is_refused_and_not_passed_over(tmp_path, written):
+    path = write(tmp_path / "chart.ndjson", NDJSON.replace(b"MedicationRequest", written.encode()))
+    with pytest.raises(InputError, match=r"line \d.*exactly as MedicationRequest"):
+        read(path)

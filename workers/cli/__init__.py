@@ -1,6 +1,7 @@
 """The `homeward` command."""
 
 import gc
+import io
 import logging
 import os
 import signal
@@ -40,6 +41,8 @@ def main() -> None:
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a character that a chart has.
     logs.configure(logging.WARNING)
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="homeward", standalone_mode=False))
