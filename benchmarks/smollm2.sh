@@ -45,7 +45,7 @@ trap 'kill $server' EXIT
 until curl --silent --fail "http://127.0.0.1:$port/health" >/dev/null; do kill -0 $server; sleep 1; done
 
 HOMEWARD_LOCAL_URL=http://127.0.0.1:$port/v1 HOMEWARD_MODEL=SmolLM2-$size-Instruct-Q4_0 \
-    HOMEWARD_LOCAL_PROMPT=short HOMEWARD_LOCAL_MAX_TOKENS=1500 HOMEWARD_MODEL_CONCURRENCY=$slots \
+    HOMEWARD_LOCAL_PROMPT=short HOMEWARD_LOCAL_MAX_TOKENS=2500 HOMEWARD_MODEL_CONCURRENCY=$slots \
     HOMEWARD_MODEL_TIMEOUT_SECONDS=1500 HOMEWARD_REPLAY_ATTEMPTS=1 \
     "$root/.venv/bin/homeward" eval "$data" --profile mimic --planner local \
     --stays "$stays" --seed 0 --out "$results/smollm2-$size"
