@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
 # The ablation with real SmolLM2 weights, on MIMIC stays, on the CPU. Run it again to resume.
 #
-#   benchmarks/smollm2.sh 360M 50 RESULTS
-#   PORT=8090 benchmarks/smollm2.sh 1.7B 10 RESULTS
+#   benchmarks/smollm2.sh 360M short 50 RESULTS
+#   PORT=8090 benchmarks/smollm2.sh 1.7B checklist 10 RESULTS
 #
 # It needs a C++ compiler, CMake and about 12 GB in WORK. The first run builds llama.cpp.
 set -euo pipefail
 
-size=${1:?360M or 1.7B} stays=${2:?how many stays} results=${3:?a folder for the results}
+size=${1:?360M or 1.7B} prompt=${2:?short or checklist} stays=${3:?how many} results=${4:?a folder}
+# A reply to the short prompt that is longer than this is a loop.
+longest=$([ "$prompt" = short ] && echo 700 || echo 2500)
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=${WORK:-$HOME/.cache/homeward-benchmarks}
 data=${DATA:-$root/../shared/data/mimic}
@@ -45,7 +47,7 @@ trap 'kill $server' EXIT
 until curl --silent --fail "http://127.0.0.1:$port/health" >/dev/null; do kill -0 $server; sleep 1; done
 
 HOMEWARD_LOCAL_URL=http://127.0.0.1:$port/v1 HOMEWARD_MODEL=SmolLM2-$size-Instruct-Q4_0 \
-    HOMEWARD_LOCAL_PROMPT=short HOMEWARD_LOCAL_MAX_TOKENS=2500 HOMEWARD_MODEL_CONCURRENCY=$slots \
+    HOMEWARD_LOCAL_PROMPT=$prompt HOMEWARD_LOCAL_MAX_TOKENS=$longest HOMEWARD_MODEL_CONCURRENCY=$slots \
     HOMEWARD_MODEL_TIMEOUT_SECONDS=1500 HOMEWARD_REPLAY_ATTEMPTS=1 \
     "$root/.venv/bin/homeward" eval "$data" --profile mimic --planner local \
-    --stays "$stays" --seed 0 --out "$results/smollm2-$size"
+    --stays "$stays" --seed 0 --out "$results/smollm2-$size-$prompt-$stays"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from homeward.errors import InputError
 from homeward.planner.brief import Planner
 from homeward.planner.model import Model
-from homeward.planner.modelled import ModelPlanner
+from homeward.planner.modelled import PROMPTS, ModelPlanner, Style
 from homeward.planner.protocol import ProtocolPlanner
 from schemas.draft import Author
 from workers.demo.scripted import ScriptedPlanner
@@ -31,9 +31,7 @@ class Planners:
 
     def build(self, author: Author) -> Planner:
         if author.planner in _WITH_A_MODEL:
-            asked_for = author.prompt_version or self._settings.local_prompt
-            short = author.planner == "local" and "short" in asked_for
-            return ModelPlanner(author.planner, self.model(author.planner, author.model), short)
+            return ModelPlanner(author.planner, self.model(author.planner, author.model), self._style(author))
         return ScriptedPlanner() if author.planner == ScriptedPlanner.author.planner else ProtocolPlanner()
 
     def model(self, planner: str, name: str | None) -> Model:
@@ -48,6 +46,13 @@ class Planners:
         """The planners with a model that this process is set up to call."""
         set_up = {"claude": self._can_reach_claude, "local": self._settings.local_url}
         return [planner for planner in _WITH_A_MODEL if set_up[planner]]
+
+    def _style(self, author: Author) -> Style:
+        """The one that the request named, even if this worker has a later version of its prompt."""
+        if author.planner != "local":
+            return "full"
+        asked_for = author.prompt_version or self._settings.local_prompt
+        return next((style for style in PROMPTS if style in asked_for), "full")
 
     def _local(self, name: str | None) -> Model:
         from homeward.planner.local import LocalModel

@@ -41,7 +41,7 @@ class Settings(BaseSettings):
     local_url: HttpUrl | None = None
     local_api_key: SecretStr | None = None
     local_max_tokens: Annotated[int, Field(ge=1)] = 6_000
-    local_prompt: Annotated[Literal["full", "short"], ANY_CASE] = "full"
+    local_prompt: Annotated[Literal["full", "short", "checklist"], ANY_CASE] = "full"
     model_attempts: Annotated[int, Field(ge=1, le=100)] = 5
     model_concurrency: Annotated[int, Field(ge=1)] = 8
     model_calls_per_second: Annotated[float, Field(gt=0)] | None = None

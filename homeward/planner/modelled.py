@@ -1,34 +1,38 @@
 """A Planner that asks a language model."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from homeward.planner.brief import Brief
+from homeward.planner.checklist import CHECKLIST_PLAN, TypedPlan, checklist_question
 from homeward.planner.model import Answer, Model, T, ask
-from homeward.planner.prompt import PLAN, plan_question, prompt
-from homeward.planner.short import SHORT_PLAN, TypedPlan, short_question
+from homeward.planner.prompt import PLAN, SHORT_PLAN, plan_question, prompt
 from schemas.draft import Author, Draft
 from schemas.plan import Plan
+
+Style = Literal["full", "short", "checklist"]
+PROMPTS: dict[Style, str] = {"full": PLAN, "short": SHORT_PLAN, "checklist": CHECKLIST_PLAN}
 
 
 @dataclass(frozen=True)
 class ModelPlanner:
     name: str
     model: Model
-    short: bool = False
+    style: Style = "full"
 
     @property
     def author(self) -> Author:
         return Author(
             planner=self.name,
             model=self.model.name,
-            prompt_version=prompt(SHORT_PLAN if self.short else PLAN).version,
+            prompt_version=prompt(PROMPTS[self.style]).version,
         )
 
     async def draft(self, brief: Brief) -> Draft:
-        if self.short:
-            typed = await ask(self.model, short_question(brief), TypedPlan)
+        if self.style == "checklist":
+            typed = await ask(self.model, checklist_question(brief), TypedPlan)
             return _draft(typed.value.as_plan() if typed.value else None, typed)
-        answer = await ask(self.model, plan_question(brief), Plan)
+        answer = await ask(self.model, plan_question(brief, short=self.style == "short"), Plan)
         return _draft(answer.value, answer)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from homeward.chart.outline import outline
 from homeward.chart.privacy import redact
 from homeward.guidelines.case import Case
 from homeward.guidelines.catalogue import Rule
@@ -32,21 +33,26 @@ def prompt(name: str) -> Prompt:
     return Prompt(text, f"{name}+{hashlib.sha256(text.encode()).hexdigest()[:8]}")
 
 
-PLAN, EXTRACT = "plan-v1", "extract-v1"
+PLAN, SHORT_PLAN, EXTRACT = "plan-v1", "plan-short-v1", "extract-v1"
 
 
-def plan_question(brief: Brief) -> Question:
+def plan_question(brief: Brief, *, short: bool = False) -> Question:
+    """The `short` one has an outline of the chart, and only the guidelines that block."""
     snapshot = brief.snapshot
     case = Case(snapshot, as_charted(snapshot))
-    recalled = [] if brief.guidelines == "none" else recall(case, brief.profile.active_rules)
+    rules = [rule for rule in brief.profile.active_rules if rule.severity == "block" or not short]
+    recalled = [] if brief.guidelines == "none" else recall(case, rules)
     stay = sections(
-        chart=as_data(snapshot.text, snapshot),
-        guidelines=listed(f"{guideline(each, brief)} (Source: {each.rule.source})" for each in recalled),
+        chart=as_data(outline(snapshot) if short else snapshot.text, snapshot),
+        guidelines=listed(
+            guideline(each, brief) + ("" if short else f" (Source: {each.rule.source})") for each in recalled
+        ),
         required_action_types=", ".join(brief.profile.required_categories),
     )
     again = "Write the whole plan again. Mend these points and keep what was right."
     task = again if brief.earlier or brief.note else "Write the plan."
-    return Question(prompt(PLAN).text, [stay, f"{feedback(brief, case, with_draft=True)}\n\n{task}".lstrip()])
+    this_time = f"{feedback(brief, case, with_draft=True)}\n\n{task}".lstrip()
+    return Question(prompt(SHORT_PLAN if short else PLAN).text, [stay, this_time])
 
 
 def feedback(brief: Brief, case: Case, *, with_draft: bool) -> str:

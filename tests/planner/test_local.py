@@ -47,7 +47,7 @@ async def test_a_stay_is_planned_on_the_local_queue(server, open_ward):
     assert server.paths == ["/v1/chat/completions"]
 
 
-@pytest.mark.parametrize("prompt", ["full", "short"])
+@pytest.mark.parametrize("prompt", ["full", "short", "checklist"])
 async def test_the_schema_is_bounded_and_forces_no_category(server, prompt):
     server.replies(completion(sound_plan()))
     await draft(local_prompt=prompt)
@@ -58,8 +58,8 @@ async def test_the_schema_is_bounded_and_forces_no_category(server, prompt):
     assert schema["properties"]["confidence"]["enum"][::20] == [0, 1]
 
 
-@pytest.mark.parametrize("prompt", ["full", "short"])
-async def test_either_prompt_has_every_medicine_and_no_name(server, prompt):
+@pytest.mark.parametrize("prompt", ["full", "short", "checklist"])
+async def test_each_prompt_has_every_medicine_and_no_name(server, prompt):
     server.replies(completion(sound_plan()))
     named = [patient(name=[{"family": "Quillfeather"}]), diagnosis("J18.9", "Pneumonia of Ms Quillfeather")]
     await draft(*named, prescription("Warfarin", "5 mg daily"), local_prompt=prompt)

@@ -16,7 +16,7 @@ from homeward.reliability import missing
 from schemas.base import Contract
 from schemas.plan import Action, Category, Decision, Phrase, Plan
 
-SHORT_PLAN = "plan-short-v2"
+CHECKLIST_PLAN = "plan-checklist-v1"
 
 # Given room for more, a small model starts the list again.
 _SPARE_ACTIONS = 1
@@ -70,7 +70,7 @@ class TypedPlan(Contract):
         return Plan.model_validate(self.model_dump())
 
 
-def short_question(brief: Brief) -> Question:
+def checklist_question(brief: Brief) -> Question:
     """A small model copies an earlier draft word for word, so it is shown one only with a reviewer's note."""
     snapshot = brief.snapshot
     case = Case(snapshot, as_charted(snapshot))
@@ -91,7 +91,7 @@ def short_question(brief: Brief) -> Question:
         sections(checklist=as_data(checklist, snapshot)),
     ]
     return Question(
-        prompt(SHORT_PLAN).text, list(filter(None, parts)), most_actions=len(lines) + _SPARE_ACTIONS
+        prompt(CHECKLIST_PLAN).text, list(filter(None, parts)), most_actions=len(lines) + _SPARE_ACTIONS
     )
 
 
