@@ -78,7 +78,7 @@ def checklist_question(brief: Brief) -> Question:
     recalled = [] if brief.guidelines == "none" else recall(case, blocking)
     duties = [action_for(each.rule) for each in recalled if each.rule.write]
     stay = sections(
-        chart=as_data(outline(snapshot), snapshot),
+        chart=as_data(outline(snapshot, with_medicines=False), snapshot),
         guidelines=listed(
             guideline(each, brief) for each in recalled if brief.guidelines == "full" or not each.rule.write
         ),

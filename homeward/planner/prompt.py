@@ -43,7 +43,7 @@ def plan_question(brief: Brief, *, short: bool = False) -> Question:
     rules = [rule for rule in brief.profile.active_rules if rule.severity == "block" or not short]
     recalled = [] if brief.guidelines == "none" else recall(case, rules)
     stay = sections(
-        chart=as_data(outline(snapshot) if short else snapshot.text, snapshot),
+        chart=as_data(outline(snapshot, with_medicines=True) if short else snapshot.text, snapshot),
         guidelines=listed(
             guideline(each, brief) + ("" if short else f" (Source: {each.rule.source})") for each in recalled
         ),
