@@ -10,7 +10,8 @@ from activities.threads import off_the_loop
 from homeward.chart.chart import Chart
 from homeward.chart.summarize import summarize
 from homeward.store import charts, inbox
-from homeward.store.record import open_record
+from homeward.store.database import Pool
+from homeward.store.record import StoredStay, open_record
 from schemas.inbox import Request
 from schemas.steps import Fetched, Row, Summarized
 
@@ -25,7 +26,7 @@ class ChartSteps:
 
     @activity.defn
     async def fetch_chart(self, row: Row) -> Fetched:
-        """The chart as it is now: the latest import that holds this stay."""
+        """The latest chart that was imported for this stay, or read from the server."""
         async with open_record(self.pool, row.stay_id) as record:
             assert record.stay.chart_id
             return Fetched(row, record.stay.chart_id)
@@ -33,18 +34,22 @@ class ChartSteps:
     @activity.defn
     async def summarize(self, fetched: Fetched) -> Summarized:
         row = fetched.row
-        async with open_record(self.pool, row.stay_id) as record:
-            asked = await inbox.read(record.db, row.stay_id, row.row_id)
-        profile_id = asked.profile_id if isinstance(asked, Request) else record.stay.profile_id
-        assert profile_id
+        stay, profile_id = await profile_for(self.pool, row)
         source = (await charts.load_profile(self.pool, profile_id)).source
         async with self._turn:
             if fetched.chart_id not in self._held:
                 self._held.clear()
                 self._held[fetched.chart_id] = await charts.load_chart(self.pool, fetched.chart_id)
             chart = self._held[fetched.chart_id]
-            snapshot = await off_the_loop(
-                summarize, chart, record.stay.encounter_id, source, datetime.now(UTC)
-            )
+            snapshot = await off_the_loop(summarize, chart, stay.encounter_id, source, datetime.now(UTC))
         snapshot_id = await charts.save_snapshot(self.pool, row.stay_id, profile_id, snapshot)
         return Summarized(row, snapshot_id, fetched.chart_id)
+
+
+async def profile_for(pool: Pool, row: Row) -> tuple[StoredStay, int]:
+    """A request names its profile. A review is under the stay's."""
+    async with open_record(pool, row.stay_id) as record:
+        asked = await inbox.read(record.db, row.stay_id, row.row_id)
+    profile_id = asked.profile_id if isinstance(asked, Request) else record.stay.profile_id
+    assert profile_id
+    return record.stay, profile_id

@@ -36,6 +36,8 @@ class Context:
     replay_bounds: Bounds
     deliver: Callable[[Pending], Awaitable[Outcome]]
     method: Method
+    chart_queue: str
+    typed_reviewers: bool
 
     def standing(self, stay: Stay) -> Standing:
         due = self.patience.next_due(stay)

@@ -12,8 +12,8 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
 
-from homeward.errors import whereabouts
-from homeward.planner.model import ModelBusyError
+from homeward.errors import BusyError, whereabouts
+from homeward.fhir.faults import RefusedError
 from homeward.store.database import UNAVAILABLE
 
 log = structlog.get_logger("homeward")
@@ -46,8 +46,11 @@ async def _beat() -> None:
 def _for_temporal(error: Exception) -> ApplicationError:
     kind, info = type(error).__name__, activity.info()
     step = log.bind(stay_id=info.workflow_id, step=info.activity_type, attempt=info.attempt)
-    if isinstance(error, ModelBusyError):
-        step.info("model busy", cause=str(error))
+    if isinstance(error, RefusedError):
+        step.warning("the FHIR server refused", cause=str(error))
+        return ApplicationError(str(error), type=kind, non_retryable=True)
+    if isinstance(error, BusyError):
+        step.info("busy", cause=str(error))
         wait = error.retry_after_seconds
         return ApplicationError(
             str(error), type=kind, next_retry_delay=timedelta(seconds=wait) if wait else None

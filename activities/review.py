@@ -7,7 +7,7 @@ from temporalio import activity
 
 from activities.context import Context
 from activities.inbox import refuse
-from activities.routing import audit_against, copy_forward, route, void
+from activities.routing import audit_against, copy_forward, follow_course, route, void
 from homeward.review import overrides, refusal, unanswered, what_changed
 from homeward.store import inbox
 from homeward.store.charts import Summary, load_summary
@@ -73,6 +73,7 @@ class ReviewSteps:
 
 
 async def _still_open(record: Record, work: Summarized, summary: Summary) -> Review | None:
+    await follow_course(record)
     review = await inbox.read(record.db, record.stay_id, work.row.row_id)
     if not isinstance(review, Review):
         return None

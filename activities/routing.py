@@ -6,7 +6,8 @@ from activities.threads import off_the_loop
 from homeward.auditor import lanes
 from homeward.auditor.audit import audit
 from homeward.chart.text import why_no_plan
-from homeward.store import buffer
+from homeward.events.course import ENDINGS
+from homeward.store import buffer, inbox
 from homeward.store.charts import Summary
 from homeward.store.record import Record
 from schemas.audit import Audit
@@ -47,9 +48,24 @@ async def void(record: Record, summary: Summary) -> str:
     """A death or a cancellation ends the plan, and any signature on it."""
     why = why_no_plan(summary.snapshot) or ""
     status: Status = "cancelled" if summary.snapshot.no_plan == "cancelled" else "not_applicable"
+    await _end(record, status, why)
+    return why
+
+
+async def follow_course(record: Record) -> None:
+    """A cancellation that is stored comes before any other work, whichever signal arrived first."""
+    for row_id, change in (await inbox.course_changes(record.db, record.stay_id)).items():
+        if ending := ENDINGS.get(change.course):
+            await _end(record, *ending)
+            await inbox.drop_requests_before(record.db, row_id, ending[1])
+        elif record.stay.status in ("cancelled", "not_applicable"):
+            await record.move("admitted", None, "No discharge is expected yet.")
+        await record.finish(row_id, record.stay.reason or "Nothing has changed.")
+
+
+async def _end(record: Record, status: Status, why: str) -> None:
     if (record.stay.status, record.stay.reason) != (status, why):
         await record.move(status, None, why, basis=None, signed_by=None, signed_at=None)
-    return why
 
 
 def basis_of(author: Author, summary: Summary) -> str:

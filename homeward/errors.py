@@ -1,7 +1,9 @@
-"""The one error that users are meant to read, and safe words for the others."""
+"""The errors that users are meant to read, and safe words for the others."""
 
 import traceback
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -10,11 +12,27 @@ class InputError(ValueError):
     """A file or a setting cannot be used. The message names the place and the cause, and no patient data."""
 
 
+class NotFoundError(InputError):
+    """An id names nothing."""
+
+
+class BusyError(Exception):
+    """An outside system may answer later. The message holds no patient data."""
+
+    def __init__(self, message: str, retry_after_seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after_seconds = retry_after_seconds
+
+
 def describe(error: ValidationError) -> str:
+    return in_brief(error.errors(include_input=False))
+
+
+def in_brief(errors: Iterable[Mapping[str, Any]]) -> str:
     """The first few faults, each with its place, and without the value that was rejected."""
     faults = [
         f"{_place(fault['loc'])}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")
-        for fault in error.errors(include_input=False)
+        for fault in errors
     ]
     return "; ".join(faults[:3]) + (f"; and {len(faults) - 3} more" if len(faults) > 3 else "")
 

@@ -4,8 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from schemas.access import Caller
 from schemas.base import ANY_CASE, Contract, Text
 from schemas.draft import Author, Draft
+from schemas.events import Course
 from schemas.plan import Plan
 from schemas.steps import Bound
 
@@ -14,21 +16,40 @@ _Words = Annotated[Text, Field(min_length=1, max_length=2_000)]
 
 
 class Request(Contract):
+    """An update brings a plan up to date, and begins none. `outages` counts tries that found no server."""
+
     author: Author
     profile_id: int
+    is_update: bool = False
+    outages: int = 0
+
+
+class CourseChange(Contract):
+    """The hospital has ended a stay's need for a plan, or taken that back."""
+
+    course: Course
 
 
 class Review(Contract):
-    """`account` is the operating-system user who sent it. It is None for a bare Temporal signal."""
+    """If it is not `authenticated`, the reviewer is a typed name.
+
+    `account` is then the operating-system user who sent it, or None for a bare Temporal signal.
+    """
 
     decision: Annotated[ReviewDecision, ANY_CASE]
-    version: Annotated[int, Field(ge=0)]
+    version: Annotated[int, Field(ge=0, lt=2**31)]
     reviewer: Annotated[Text, Field(min_length=1, max_length=200)]
     account: str | None = None
+    authenticated: bool = False
     overrides: Annotated[dict[Text, _Words], Field(max_length=200)] = {}
     acknowledge: bool = False
     note: _Words | None = None
     plan: Plan | None = None
+
+    @classmethod
+    def by(cls, caller: Caller, **decided: object) -> Self:
+        signer = {"reviewer": caller.name, "account": caller.account, "authenticated": True}
+        return cls.model_validate(decided | signer)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

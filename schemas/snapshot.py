@@ -133,10 +133,22 @@ class Gap(Contract):
     partial: bool = True
 
 
+class Banner(Contract):
+    """Who and when, for people. No model is sent it."""
+
+    name: str | None = None
+    born: str | None = None
+    record_number: str | None = None
+    admitted_at: datetime | None = None
+    discharged_at: datetime | None = None
+    expected_discharge: datetime | None = None
+
+
 class Snapshot(Contract):
     patient_id: str
     encounter_id: str
     as_of: datetime
+    banner: Banner = Banner()
     no_plan: Literal["died", "cancelled", "not_begun"] | None = None
     age: int | None = None
     sex: str | None = None

@@ -51,6 +51,8 @@ class Task:
     standing: Standing
     draft_queue: str = ""
     draft_attempts: int = 1
+    # Set if the chart is to be read from the hospital's server.
+    chart_queue: str = ""
 
 
 @dataclass(frozen=True)
@@ -97,8 +99,11 @@ class Routing:
 
 @dataclass(frozen=True)
 class Failure:
+    """`outage` is a fault that may pass."""
+
     row: Row
     cause: str
+    outage: bool = False
 
 
 @dataclass(frozen=True)

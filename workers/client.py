@@ -2,24 +2,34 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
+import structlog
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.service import RPCError
 
 from homeward.chart.chart import Chart
-from homeward.store import charts, inbox, reports
+from homeward.chart.source import Source
+from homeward.fhir.server import FhirServer
+from homeward.store import charts, database, inbox, registry, reports
 from homeward.store.database import Pool
 from homeward.store.inbox import Pending
 from schemas.inbox import Outcome, Request, Review
 from schemas.steps import Drain, Drained, StayId
+from workers import hospital, temporal
+from workers.servers import Servers
+from workers.settings import Settings
 from workflows.discharge_plan import DischargePlanWorkflow
 from workflows.replay import ReplayWorkflow
 
+log = structlog.get_logger("homeward")
+
 _POLL_SECONDS = 0.1
+_SIGNAL_SECONDS = 5
 _RUNNING = "WorkflowType = 'DischargePlanWorkflow' AND ExecutionStatus = 'Running'"
 
 
@@ -28,22 +38,51 @@ class Homeward:
     pool: Pool
     temporal: Client
     task_queue: str
+    fhir: FhirServer | None = None
 
     async def request_plans(self, chart: Chart, encounter_ids: list[str], request: Request) -> list[Pending]:
+        patient = chart.get(f"Patient/{chart.patient_id}") or {"id": chart.patient_id}
+        rows = []
         async with self.pool.acquire() as db, db.transaction():
             chart_id = await charts.save_chart(db, chart)
-            rows = [
-                await inbox.add_request(db, chart.patient_id, each, chart_id, request)
-                for each in encounter_ids
-            ]
-        for row in rows:
-            await self._signal(row)
+            for each in encounter_ids:
+                encounter = chart.get(f"Encounter/{each}") or {"id": each}
+                stay_id = await registry.register(db, patient, encounter, chart_id=chart_id)
+                rows.append(await inbox.add_request(db, stay_id, request))
+        await self.announce(rows)
         return rows
+
+    async def request_live_plan(self, encounter_id: str, source: Source, request: Request) -> Pending:
+        encounter, patient = await hospital.read_stay(self.fhir, encounter_id, source)
+        async with self.pool.acquire() as db, db.transaction():
+            row = await inbox.add_request(db, await registry.register(db, patient, encounter), request)
+        await self.announce([row])
+        return row
 
     async def review(self, stay_id: str, review: Review) -> Pending:
         row = await inbox.add_review(self.pool, stay_id, review)
-        await self._signal(row)
+        await self.announce([row])
         return row
+
+    async def announce(self, rows: Collection[Pending]) -> None:
+        """The rows are stored, so if Temporal is away they can be left to the sweeper."""
+        try:
+            for row in rows:
+                async with asyncio.timeout(_SIGNAL_SECONDS):
+                    await self._signal(row)
+        except (RPCError, TimeoutError):
+            log.warning("Temporal is unavailable; the work is stored")
+
+    async def outcome(self, row: Pending, seconds: float) -> Outcome | None:
+        """None if it is still pending after so long."""
+        await self.all_done([row], seconds)
+        return (await inbox.outcomes(self.pool, [row.row_id])).get(row.row_id)
+
+    async def all_done(self, rows: Collection[Pending], seconds: float | None = None) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                return len([each async for each in self.outcomes(rows)]) == len(rows)
+        return False
 
     async def deliver(self, row: Pending) -> Outcome:
         await self._signal(row)
@@ -99,3 +138,12 @@ class Homeward:
             start_signal=("review" if row.kind == "review" else "request") if row else None,
             start_signal_args=[row.row_id] if row else [],
         )
+
+
+@asynccontextmanager
+async def connected(
+    settings: Settings, servers: Servers, metrics_address: str | None = None
+) -> AsyncIterator[Homeward]:
+    async with hospital.fhir_server(settings) as fhir, database.connect(servers.database_url) as pool:
+        client = await temporal.connect(settings, servers, temporal.runtime(metrics_address))
+        yield Homeward(pool, client, settings.task_queue, fhir)

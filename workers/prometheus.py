@@ -8,7 +8,7 @@ import structlog
 from temporalio.common import MetricMeter
 
 from homeward.metrics import Metrics, metrics
-from homeward.store import database, learning
+from homeward.store import arrivals, database, learning
 from workers.settings import Settings
 
 REFRESH_SECONDS = 60
@@ -27,9 +27,11 @@ async def publish(pool: database.Pool, meter: MetricMeter) -> None:
     while True:
         try:
             figures = [metrics(await learning.track(pool, each)) for each in await learning.authors(pool)]
+            unresolved = await arrivals.count_unresolved(pool)
         except Exception as error:  # Nothing awaits this task, so it must outlive any fault.
             log.warning("metrics are stale", error=type(error).__name__)
         else:
+            meter.create_gauge("homeward_unresolved_events").set(unresolved)
             for each in figures:
                 _set_gauges(meter, each)
             warnings = {(each.planner, each.model, warning) for each in figures for warning in each.warnings}

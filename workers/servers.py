@@ -33,7 +33,8 @@ def database(settings: Settings) -> Iterator[str]:
 def servers(settings: Settings) -> Iterator[Servers]:
     with database(settings) as url:
         if settings.temporal_address:
-            yield Servers(url, settings.temporal_address)
+            ui = settings.temporal_ui_url
+            yield Servers(url, settings.temporal_address, str(ui).rstrip("/") if ui else None)
             return
         server = Temporal(
             _private_folder(settings, "temporal"), settings.servers_dir, settings.temporal_namespace

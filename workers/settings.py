@@ -3,13 +3,24 @@
 from datetime import timedelta
 from ipaddress import IPv4Address
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, Field, HttpUrl, IPvAnyAddress, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FilePath,
+    HttpUrl,
+    IPvAnyAddress,
+    IPvAnyNetwork,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from homeward.errors import InputError
+from homeward.errors import InputError, describe
 from homeward.review import Patience
 from homeward.store.buffer import Bounds
 from schemas.base import ANY_CASE
@@ -18,6 +29,24 @@ PlannerName = Literal["protocol", "claude", "local"]
 
 _Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 _Seconds = Annotated[float, Field(ge=0.1, le=366 * 86_400)]
+_Port = Annotated[int, Field(ge=0, le=65_535)]
+_LOOPBACK = IPv4Address("127.0.0.1")
+_NEEDS = {
+    "fhir_client_id": "fhir_key_file",
+    "fhir_key_file": "fhir_client_id",
+    "http_key_file": "http_cert_file",
+    "mllp_key_file": "mllp_cert_file",
+    "mllp_client_ca_file": "mllp_cert_file",
+    "temporal_cert_file": "temporal_key_file",
+    "temporal_key_file": "temporal_cert_file",
+}
+
+
+def _listed(value: object) -> object:
+    return list(filter(None, map(str.strip, value.split(",")))) if isinstance(value, str) else value
+
+
+_COMMAS = BeforeValidator(_listed)
 
 
 class Settings(BaseSettings):
@@ -32,6 +61,10 @@ class Settings(BaseSettings):
     temporal_namespace: str = "default"
     temporal_api_key: SecretStr | None = None
     temporal_tls: bool = False
+    temporal_ca_file: FilePath | None = None
+    temporal_cert_file: FilePath | None = None
+    temporal_key_file: FilePath | None = None
+    temporal_ui_url: HttpUrl | None = None
     task_queue: str = "homeward"
 
     profile: str = "default"
@@ -57,8 +90,57 @@ class Settings(BaseSettings):
     replay_deadline_seconds: _Seconds = 86_400
     replay_buffer_size: Annotated[int, Field(ge=0)] = 500
 
-    metrics_host: IPvAnyAddress = IPv4Address("127.0.0.1")
+    fhir_url: HttpUrl | None = None
+    fhir_token: SecretStr | None = None
+    fhir_client_id: str | None = None
+    fhir_key_file: FilePath | None = None
+    fhir_next_key_file: FilePath | None = None
+    fhir_token_url: HttpUrl | None = None
+    fhir_scopes: str = "system/*.read"
+    fhir_concurrency: Annotated[int, Field(ge=1, le=100)] = 6
+    fhir_timeout_seconds: _Seconds = 60
+    debounce_seconds: _Seconds = 120
+
+    mllp_host: IPvAnyAddress = _LOOPBACK
+    mllp_port: _Port = 2575
+    mllp_cert_file: FilePath | None = None
+    mllp_key_file: FilePath | None = None
+    mllp_client_ca_file: FilePath | None = None
+    mllp_networks: Annotated[list[IPvAnyNetwork], NoDecode, _COMMAS] = []
+    mllp_senders: Annotated[list[str], NoDecode, _COMMAS] = []
+    mllp_processing_ids: Annotated[list[str], NoDecode, _COMMAS] = []
+    mllp_swap_errors: bool = False
+
+    http_host: IPvAnyAddress = _LOOPBACK
+    http_port: _Port = 8000
+    http_cert_file: FilePath | None = None
+    http_key_file: FilePath | None = None
+
+    oidc_issuer: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    oidc_audience: str | None = None
+    oidc_roles_claim: str = "roles"
+    oidc_integration_role: str = "integration"
+    oidc_reviewer_role: str = "reviewer"
+    oidc_operator_role: str = "operator"
+    typed_reviewers: bool | None = None
+
+    metrics_host: IPvAnyAddress = _LOOPBACK
     metrics_port: Annotated[int, Field(ge=1, le=65_535)] | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        for given, needed in _NEEDS.items():
+            if getattr(self, given) and not getattr(self, needed):
+                raise ValueError(f"HOMEWARD_{given.upper()} needs HOMEWARD_{needed.upper()}")
+        if self.oidc_issuer and not self.oidc_audience:
+            raise ValueError("HOMEWARD_OIDC_ISSUER needs HOMEWARD_OIDC_AUDIENCE")
+        if self.fhir_token and self.fhir_client_id:
+            raise ValueError("Set HOMEWARD_FHIR_TOKEN or HOMEWARD_FHIR_CLIENT_ID, and not both")
+        return self
+
+    @property
+    def takes_typed_reviewers(self) -> bool:
+        return not self.oidc_issuer if self.typed_reviewers is None else self.typed_reviewers
 
     @property
     def replay_bounds(self) -> Bounds:
@@ -71,14 +153,15 @@ class Settings(BaseSettings):
         return Patience(timedelta(seconds=self.remind_seconds), timedelta(seconds=self.escalate_seconds))
 
 
-def read_settings(**flags: str | None) -> Settings:
+def read_settings(**flags: str | int | None) -> Settings:
     """A flag that was given wins over its variable."""
     given = {name: value for name, value in flags.items() if value is not None}
     try:
         return Settings(**given)  # type: ignore[arg-type]
     except ValidationError as error:
         fault = error.errors()[0]
+        if not fault["loc"]:
+            raise InputError(f"{describe(error)}.") from None
         name = str(fault["loc"][0])
-        raise InputError(
-            f"{f'--{name}' if name in given else f'HOMEWARD_{name.upper()}'}: {fault['msg']}."
-        ) from None
+        place = f"--{name.replace('_', '-')}" if name in given else f"HOMEWARD_{name.upper()}"
+        raise InputError(f"{place}: {fault['msg']}.") from None

@@ -19,7 +19,7 @@ from temporalio.runtime import (
     TelemetryConfig,
     TelemetryFilter,
 )
-from temporalio.service import RPCError, RPCStatusCode
+from temporalio.service import RPCError, RPCStatusCode, TLSConfig
 
 from homeward.errors import InputError
 from workers.servers import Servers
@@ -39,7 +39,7 @@ async def connect(settings: Settings, servers: Servers, runtime: Runtime) -> Cli
             servers.temporal_address,
             namespace=settings.temporal_namespace,
             api_key=key.get_secret_value() if key else None,
-            tls=settings.temporal_tls or key is not None,
+            tls=_tls(settings),
             runtime=runtime,
         )
         await _register_search_attributes(client)
@@ -52,6 +52,17 @@ async def connect(settings: Settings, servers: Servers, runtime: Runtime) -> Cli
             f"{servers.temporal_address} ({cause}). Check HOMEWARD_TEMPORAL_ADDRESS, such as host:7233."
         ) from None
     return client
+
+
+def _tls(settings: Settings) -> TLSConfig | bool:
+    files = (settings.temporal_ca_file, settings.temporal_cert_file, settings.temporal_key_file)
+    if not any(files):
+        return settings.temporal_tls or settings.temporal_api_key is not None
+    try:
+        authority, certificate, key = (file.read_bytes() if file else None for file in files)
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}.") from None
+    return TLSConfig(server_root_ca_cert=authority, client_cert=certificate, client_private_key=key)
 
 
 @cache

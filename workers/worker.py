@@ -14,13 +14,16 @@ from activities.chart import ChartSteps
 from activities.context import Context, Method
 from activities.guard import Guard
 from activities.inbox import InboxSteps
+from activities.live import LiveSteps
 from activities.planning import PlanningSteps
 from activities.replay import ReplaySteps
 from activities.review import ReviewSteps
-from homeward.store import database
+from homeward.fhir.server import FhirServer
+from homeward.store import charts
 from workers import prometheus, temporal
-from workers.client import Homeward
+from workers.client import Homeward, connected
 from workers.planners import Planners
+from workers.resolving import resolve_events, resolver_for
 from workers.schedule import keep_replay_schedule
 from workers.servers import Servers
 from workers.settings import Settings
@@ -28,6 +31,7 @@ from workflows.discharge_plan import DischargePlanWorkflow
 from workflows.replay import ReplayWorkflow
 
 _TIME_TO_FINISH = timedelta(seconds=3)
+_CHARTS_AT_ONCE = 4
 
 log = structlog.get_logger("homeward")
 
@@ -42,15 +46,14 @@ async def working(
     resident: bool = False,
     drafts: bool = True,
 ) -> AsyncIterator[Homeward]:
-    """Only a `resident` worker replays on a schedule: a passing command must not redraft other stays.
+    """Only a `resident` worker replays and takes up events: a passing command must not plan other stays.
 
     Nor does one that asks for no `drafts` take other stays' model calls, which it would cut off as it ends.
     """
     async with AsyncExitStack() as stack:
-        pool = await stack.enter_async_context(database.connect(servers.database_url))
-        runtime = temporal.runtime(prometheus.address(settings) if resident else None)
-        client = await temporal.connect(settings, servers, runtime)
-        homeward = Homeward(pool, client, settings.task_queue)
+        metrics_address = prometheus.address(settings) if resident else None
+        homeward = await stack.enter_async_context(connected(settings, servers, metrics_address))
+        pool, client = homeward.pool, homeward.temporal
         context = Context(
             pool=pool,
             planner_for=planners.build,
@@ -60,16 +63,23 @@ async def working(
             replay_bounds=settings.replay_bounds,
             deliver=homeward.deliver,
             method=method or Method(),
+            chart_queue=f"{settings.task_queue}-fhir",
+            typed_reviewers=settings.takes_typed_reviewers,
         )
         await stack.enter_async_context(_stay_worker(client, context, settings.task_queue))
         for planner in planners.reachable if drafts else []:
             await stack.enter_async_context(_model_worker(client, context, settings, planner))
+        if homeward.fhir:
+            await stack.enter_async_context(_chart_worker(client, context, homeward.fhir))
         stack.callback(asyncio.create_task(_sweep(homeward, settings.sweep_seconds)).cancel)
         if resident:
             await stack.enter_async_context(
                 _stay_worker(client, context, await keep_replay_schedule(client, settings))
             )
-            stack.callback(asyncio.create_task(prometheus.publish(pool, runtime.metric_meter)).cancel)
+            meter = temporal.runtime(metrics_address).metric_meter
+            resolver = await resolver_for(homeward, settings, planners)
+            for work in (prometheus.publish(pool, meter), resolve_events(resolver, homeward)):
+                stack.callback(asyncio.create_task(work).cancel)
         yield homeward
 
 
@@ -108,11 +118,23 @@ def _model_worker(client: Client, context: Context, settings: Settings, planner:
     )
 
 
+def _chart_worker(client: Client, context: Context, server: FhirServer) -> Worker:
+    return Worker(
+        client,
+        task_queue=context.chart_queue,
+        activities=[LiveSteps(context, server).fetch_live_chart],
+        interceptors=[Guard()],
+        max_concurrent_activities=_CHARTS_AT_ONCE,
+        graceful_shutdown_timeout=_TIME_TO_FINISH,
+    )
+
+
 async def _sweep(homeward: Homeward, seconds: float) -> None:
     while True:
         try:
             if count := await homeward.sweep(grace=timedelta(seconds=min(seconds, 5))):
                 log.info("swept", stays=count)
+            await charts.drop_unused(homeward.pool)
         except Exception as error:  # Nothing awaits this task, so it must outlive any fault.
             log.warning("sweep failed", error=type(error).__name__)
         await asyncio.sleep(seconds)

@@ -1,11 +1,11 @@
-"""The three ways in which a workflow calls a step."""
+"""The ways in which a workflow calls a step."""
 
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from typing import Any, TypeVar
 
 from temporalio import workflow
-from temporalio.common import RetryPolicy
+from temporalio.common import Priority, RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 
 In = TypeVar("In")
@@ -58,6 +58,25 @@ async def ask_planner(
         heartbeat_timeout=_HEARTBEAT,
         retry_policy=RetryPolicy(maximum_interval=timedelta(minutes=1), maximum_attempts=attempts),
     )
+
+
+async def ask_hospital(step: Step[In, Out], argument: In, *, queue: str, person_waits: bool) -> Out:
+    """With few attempts, because the stay's other work waits behind this."""
+    return await workflow.execute_activity_method(
+        step,
+        argument,
+        task_queue=queue,
+        priority=Priority(priority_key=1 if person_waits else 3),
+        schedule_to_start_timeout=timedelta(minutes=1 if person_waits else 15),
+        start_to_close_timeout=timedelta(minutes=15),
+        heartbeat_timeout=_HEARTBEAT,
+        retry_policy=RetryPolicy(maximum_attempts=2 if person_waits else 3),
+    )
+
+
+def is_outage(error: ActivityError | ApplicationError) -> bool:
+    cause = error.cause if isinstance(error, ActivityError) else error
+    return not (isinstance(cause, ApplicationError) and cause.non_retryable)
 
 
 def cause_of(error: ActivityError | ApplicationError) -> str:

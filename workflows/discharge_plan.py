@@ -11,6 +11,7 @@ with workflow.unsafe.imports_passed_through():
     from activities.candidates import CandidateSteps
     from activities.chart import ChartSteps
     from activities.inbox import InboxSteps
+    from activities.live import LiveSteps
     from activities.planning import PlanningSteps
     from activities.review import ReviewSteps
     from homeward.reliability.judgement import MOST_REGENERATIONS
@@ -18,6 +19,7 @@ with workflow.unsafe.imports_passed_through():
         Attempt,
         Drafted,
         Failure,
+        Fetched,
         Progress,
         Routing,
         Row,
@@ -26,7 +28,7 @@ with workflow.unsafe.imports_passed_through():
         Summarized,
         Task,
     )
-    from workflows.calls import In, Out, Step, ask_planner, cause_of, quickly, slowly
+    from workflows.calls import In, Out, Step, ask_hospital, ask_planner, cause_of, is_outage, quickly, slowly
 
 LANE = SearchAttributeKey.for_keyword("HomewardLane")
 STAGE = SearchAttributeKey.for_keyword("HomewardStage")
@@ -85,15 +87,22 @@ class DischargePlanWorkflow:
             if task.kind == "candidate":
                 return await self._quickly(CandidateSteps.weigh_candidate, stored)
             self._show(task.standing)
-            fetched = await self._slowly(ChartSteps.fetch_chart, stored)
-            work = await self._slowly(ChartSteps.summarize, fetched)
+            work = await self._slowly(ChartSteps.summarize, await self._fetch(stored, task))
             if task.kind == "plan":
                 return await self._plan(work, task)
             return await self._quickly(
                 ReviewSteps.save_edit if task.kind == "edit" else ReviewSteps.sign_plan, work
             )
         except (ActivityError, ApplicationError) as error:
-            return await self._quickly(InboxSteps.give_up, Failure(stored, cause_of(error)))
+            return await self._quickly(InboxSteps.give_up, Failure(stored, cause_of(error), is_outage(error)))
+
+    async def _fetch(self, row: Row, task: Task) -> Fetched:
+        if not task.chart_queue:
+            return await self._slowly(ChartSteps.fetch_chart, row)
+        self._step = "fetch_live_chart"
+        return await ask_hospital(
+            LiveSteps.fetch_live_chart, row, queue=task.chart_queue, person_waits=task.kind == "approve"
+        )
 
     async def _plan(self, work: Summarized, task: Task) -> Standing:
         self._show(await self._quickly(PlanningSteps.begin_planning, work))

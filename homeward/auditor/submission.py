@@ -76,6 +76,14 @@ def from_json(document: object, place: str) -> Submission:
     return Submission(plan, "\n".join(_unknown_fields(document, Plan)))
 
 
+def as_edit(read: Submission | str, place: str) -> Plan:
+    if isinstance(read, str):
+        raise InputError(f"{place}: an edit must be JSON. Start from `homeward show STAY --json`.")
+    if read.leftover:
+        raise InputError(f"{place}: it has fields that a plan does not have, and their text would be lost.")
+    return read.plan
+
+
 def _unknown_fields(value: object, shape: type[BaseModel] | None) -> Iterator[str]:
     """The text in fields that a plan does not have. It is searched for drugs, so that none goes unaudited."""
     if isinstance(value, str) and shape is None:

@@ -20,7 +20,8 @@ def allergies(stay: Stay) -> tuple[AllergyState, list[Allergy]]:
     if found:
         return "known", found
     # An entry that could not be read, or could not be given to a patient, may be an allergy.
-    unread = len(stay.gaps) > gaps_before or any(r.startswith("Allergy") for r in stay.chart.unplaced)
+    lost = [*stay.chart.unplaced, *(shortfall.kind for shortfall in stay.chart.shortfalls)]
+    unread = len(stay.gaps) > gaps_before or any(r.startswith("Allergy") for r in lost)
     return ("none_known" if "none_known" in entries and not unread else "not_recorded"), []
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from homeward.chart.references import Json, key_in, keys_of, urls_of
 from homeward.chart.source import Source
@@ -23,13 +24,26 @@ CLINICAL_TYPES = frozenset(
 )
 
 
+class Shortfall(NamedTuple):
+    """Records of one kind that a server did not give."""
+
+    kind: str
+    message: str
+    partial: bool = True
+
+
 @dataclass
 class Chart:
-    """`entries` are Bundle entries. `unplaced` names records of the same source that name no patient."""
+    """`entries` are Bundle entries. `unplaced` names records of the same source that name no patient.
+
+    A `live` chart was read from a server just now.
+    """
 
     patient_id: str
     entries: list[Json]
     unplaced: list[str] = field(default_factory=list)
+    shortfalls: list[Shortfall] = field(default_factory=list)
+    live: bool = False
 
     def __post_init__(self) -> None:
         self._by_type: dict[str, list[Json]] = defaultdict(list)

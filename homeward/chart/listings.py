@@ -54,7 +54,8 @@ def source_of(stay: Stay, order: Json) -> ListingSource | None:
     )
     ours = stay.holds(order, written) or not (written or stay.is_elsewhere(order))
     if "discharge" in categories and (ours or (stay.is_later(written) and not stay.is_elsewhere(order))):
-        return "discharge" if not written or written.earliest <= stay.as_of + LATE_PRESCRIPTION else None
+        latest = max(stay.as_of + LATE_PRESCRIPTION, stay.known_until)
+        return "discharge" if not written or written.earliest <= latest else None
     if stay.is_later(written or stay.began(order) or stay.moment(period_of(order).get("start"))):
         return None
     if "inpatient" in categories:

@@ -73,5 +73,9 @@ class Source(Written):
     destinations: dict[Destination, list[str]]
     leave_out: Regex
     leave_out_procedure_systems: list[str] = []
+    harmless_warnings: list[str]
+    outpatient_classes: list[str]
+    visit_number_system: str | None = None
+    check_patient_number: bool = True
     never_lapse: list[DrugOrClass]
     hospital_only: list[HospitalOnly]

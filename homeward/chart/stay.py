@@ -20,6 +20,8 @@ T = TypeVar("T")
 # What raw JSON of the wrong shape raises in the readers.
 MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
+STILL_CURRENT = timedelta(days=35)
+
 _NEVER_HAPPENED = ("planned", "cancelled", "entered-in-error")
 _NOT_OVER = ("arrived", "triaged", "in-progress", "onleave")
 _DAY = re.compile(r"(19|2\d)\d\d-(0\d|1[0-2])-[0-3]\d")
@@ -28,7 +30,11 @@ _OLDEST_RESULT_DAYS = max(lab.good_for_days for lab in LABS.values()) + 2
 
 
 class Stay:
-    """A finished stay is read as of its discharge, and one in progress as of `now`."""
+    """A finished stay is read as of its discharge, and one in progress as of `now`.
+
+    A live chart of a patient who has just left also has what was recorded since: an allergy that was
+    entered an hour after the discharge must reach the plan.
+    """
 
     def __init__(self, chart: Chart, encounter: Json, source: Source, now: datetime) -> None:
         self.chart, self.encounter, self.source = chart, encounter, source
@@ -42,6 +48,8 @@ class Stay:
         if self.status == "finished" and self.end is None:
             self.gap("The stay is finished but has no discharge time, so later records may be included.")
         self.as_of = self.end or max(now, self.start or now)
+        just_left = chart.live and self.as_of < now < self.as_of + STILL_CURRENT
+        self.known_until = now if just_left else self.as_of
         self._encounters = self._own_encounters()
 
     def gap(self, message: str, resource: Json | None = None, *, partial: bool = True) -> None:
@@ -75,7 +83,7 @@ class Stay:
         return None
 
     def is_later(self, moment: Moment | None) -> bool:
-        return moment is not None and moment.earliest > self.as_of
+        return moment is not None and moment.earliest > self.known_until
 
     def is_over(self, moment: Moment | None) -> bool:
         return moment is not None and moment.latest < self.as_of
@@ -128,7 +136,7 @@ class Stay:
     def _observations(self) -> list[Json]:
         """Most of a long chart is results from other years. They are passed over by date, unparsed."""
         first = ((self.start or self.as_of) - timedelta(days=_OLDEST_RESULT_DAYS)).date().isoformat()
-        last = (self.as_of + timedelta(days=2)).date().isoformat()
+        last = (self.known_until + timedelta(days=2)).date().isoformat()
         return [
             observation
             for observation in self.chart.all("Observation")

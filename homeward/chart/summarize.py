@@ -7,6 +7,7 @@ from typing import Literal
 
 from homeward.chart import person
 from homeward.chart.allergies import allergies
+from homeward.chart.banner import banner
 from homeward.chart.chart import CLINICAL_TYPES, Chart
 from homeward.chart.diagnoses import diagnoses, procedures
 from homeward.chart.medicines import medicines
@@ -23,6 +24,7 @@ from schemas.snapshot import Destination, Section, Snapshot
 # These change with the clock or say nothing clinical.
 _NOT_IN_DIGEST = {
     "as_of": True,
+    "banner": True,
     "days_in_hospital": True,
     "identifiers": True,
     "references": True,
@@ -39,6 +41,8 @@ def summarize(chart: Chart, encounter_id: str, source: Source, now: datetime) ->
     )
     for reference in chart.unplaced:
         stay.gap(f"A {reference.partition('/')[0]} in the same file names no patient, and was not used.")
+    for shortfall in chart.shortfalls:
+        stay.gap(shortfall.message, partial=shortfall.partial)
     for resource in filter(None, map(chart.get, _references(snapshot))):
         if not any(gap.partial and chart.get(gap.reference) is resource for gap in stay.gaps):
             validate(stay, resource)
@@ -62,6 +66,7 @@ def _facts(stay: Stay) -> Snapshot:
         patient_id=stay.chart.patient_id,
         encounter_id=stay.encounter["id"],
         as_of=stay.as_of,
+        banner=banner(stay, patient),
         no_plan=_no_plan(stay, patient, destination),
         age=stay.read_one(patient, partial(person.age, stay)),
         sex=stay.read_one(patient, person.sex),

@@ -20,10 +20,11 @@ from homeward.chart.references import Json, encounter_key, key_in, keys_of, pati
 from homeward.chart.source import Source
 from homeward.chart.stay import MALFORMED
 from homeward.errors import InputError
-from homeward.fhir.files import SUFFIXES, NotFhirError, files_in, read_entries
+from homeward.fhir.files import SUFFIXES, NotFhirError, entries_in, files_in, read_entries
 
 # These belong to no chart by themselves, and come in when a record points to them.
 _REFERENCED = ("Medication", "Specimen")
+_SENT = Path("chart")
 _TABLES = """
     CREATE TABLE entries (file INTEGER, type TEXT, reference TEXT, patient TEXT, encounter TEXT, entry TEXT);
     CREATE TABLE keys (key TEXT, entry INTEGER);
@@ -58,7 +59,8 @@ _UNPLACED = """
 class Export:
     """The charts in some files and folders. Every file is read before any chart is given out."""
 
-    def __init__(self, paths: Iterable[Path]) -> None:
+    def __init__(self, paths: Iterable[Path], *, sent: Json | None = None) -> None:
+        """`sent` is a Bundle that came in a request, and is in no file."""
         self.paths = list(paths)
         self.skipped: list[Path] = []
         self._files: list[Path] = []
@@ -69,6 +71,9 @@ class Export:
             self._db.executescript(_TABLES)
             for path in self.paths:
                 self._read_folder(path) if path.is_dir() else self._read_file(path)
+            if sent is not None:
+                self.paths.append(_SENT)
+                self._store(_SENT, entries_in(sent, str(_SENT)))
             self._db.executescript(_PLACE_ENTRIES)
         except BaseException:
             self._db.close()
@@ -126,8 +131,11 @@ class Export:
             )
 
     def _read_file(self, path: Path) -> None:
+        self._store(path, read_entries(path))
+
+    def _store(self, path: Path, entries: Iterable[Json]) -> None:
         self._files.append(path)
-        for entry in read_entries(path):
+        for entry in entries:
             resource = entry["resource"]
             kind = resource["resourceType"]
             if kind not in CLINICAL_TYPES and kind not in ("Patient", *_REFERENCED):

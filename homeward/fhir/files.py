@@ -51,13 +51,17 @@ def read_entries(path: Path) -> Iterator[Json]:
                     and not any(_is_resource(d) for _, d in documents)
                 ):
                     raise NotFhirError(f"{path}, {place}: not FHIR (it has no resourceType).")
-                yield from _entries({"resource": document}, f"{path}, {place}", depth=0)
+                yield from entries_in(document, f"{path}, {place}")
     except EOFError:
         raise InputError(f"{path}: the gzip data is cut short. Copy or export it again.") from None
     except (gzip.BadGzipFile, zlib.error):
         raise InputError(f"{path}: named .gz, but it is not gzip data or is damaged.") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
+
+
+def entries_in(document: object, place: str) -> Iterator[Json]:
+    return _entries({"resource": document}, place, depth=0)
 
 
 def _documents(path: Path, file: TextIO) -> Iterator[tuple[str, object]]:
@@ -116,7 +120,7 @@ def _entries(entry: object, place: str, depth: int) -> Iterator[Json]:
     if meant := _misspelt(resource["resourceType"]):
         raise InputError(f"{place}: the resourceType must be written exactly as {meant}.")
     if resource["resourceType"] != "Bundle":
-        yield _identified(resource, url if isinstance(url := entry.get("fullUrl"), str) else None)
+        yield identified(resource, url if isinstance(url := entry.get("fullUrl"), str) else None)
     elif depth == MAX_BUNDLE_DEPTH:
         raise InputError(f"{place}: Bundles are nested more than {MAX_BUNDLE_DEPTH} deep.")
     elif not isinstance(inner := resource.get("entry") or [], list):
@@ -133,7 +137,7 @@ def _misspelt(kind: str) -> str | None:
     return meant if meant != kind else None
 
 
-def _identified(resource: Json, full_url: str | None) -> Json:
+def identified(resource: Json, full_url: str | None) -> Json:
     """A transaction's resources may have no id. Theirs comes from their URL, or else their content."""
     known = resource.get("id") or (full_url or "").replace(":", "/").rpartition("/")[2]
     return {"fullUrl": full_url, "resource": resource | {"id": ascii(str(known or _digest(resource)))[1:-1]}}

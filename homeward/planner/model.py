@@ -2,27 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Generic, Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from homeward.errors import describe
+from homeward.errors import BusyError, describe
+from homeward.retry_after import retry_after
 from schemas.draft import Usage
 
 T = TypeVar("T", bound=BaseModel)
 
 MAX_OUTPUT_TOKENS = 10_000
-LONGEST_RETRY_AFTER_SECONDS = 300
 
 
-class ModelBusyError(Exception):
-    """The model may answer later. The message holds no patient data."""
-
-    def __init__(self, message: str, retry_after_seconds: float | None = None) -> None:
-        super().__init__(message)
-        self.retry_after_seconds = retry_after_seconds
+class ModelBusyError(BusyError):
+    """The model may answer later."""
 
 
 @dataclass(frozen=True)
@@ -89,26 +83,10 @@ def refused(status: int, headers: Mapping[str, str], advice: Mapping[int, str]) 
     """Raises ModelBusyError for a passing fault. The server's words may quote a chart, so none is kept."""
     if status in (408, 409, 429) or status >= 500:
         cause = {429: "rate limited", 529: "overloaded"}.get(status, "a passing fault")
-        raise ModelBusyError(
-            f"HTTP {status}, {cause}", _retry_after(headers.get("retry-after", ""))
-        ) from None
+        raise ModelBusyError(f"HTTP {status}, {cause}", retry_after(headers.get("retry-after", ""))) from None
     what_to_do = advice.get(status, "check the planner's settings")
     return Reply(
         Usage(calls=1),
         declined=f"The model's API rejected the request with HTTP {status}: {what_to_do}.",
         answered=False,
     )
-
-
-def _retry_after(header: str) -> float | None:
-    """RFC 9110 allows a number of seconds or a date."""
-    try:
-        is_number = header.replace(".", "", 1).isdecimal()
-        seconds = (
-            float(header)
-            if is_number
-            else (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
-        )
-    except (TypeError, ValueError):
-        return None
-    return min(seconds, LONGEST_RETRY_AFTER_SECONDS) if seconds > 0 else None

@@ -5,11 +5,12 @@ import hashlib
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any
 
-from homeward.chart.chart import Chart
+from homeward.chart.chart import Chart, Shortfall
+from homeward.errors import NotFoundError
 from homeward.profile import Profile, build_profile
 from homeward.store.database import Db
 from schemas.snapshot import Snapshot
@@ -45,7 +46,7 @@ def _built(written: str) -> Profile:
 
 
 async def save_chart(db: Db, chart: Chart) -> int:
-    """The chart becomes the current one of every known stay that it holds."""
+    """An imported chart becomes the current one of every imported stay that it holds."""
     digest, packed = await asyncio.to_thread(_pack, chart)
     chart_id: int = await db.fetchval(
         "INSERT INTO charts (digest, patient_id, zlib_json) VALUES ($1, $2, $3) "
@@ -54,24 +55,36 @@ async def save_chart(db: Db, chart: Chart) -> int:
         chart.patient_id,
         packed,
     )
-    await db.execute(
-        "UPDATE stays SET chart_id = $1 WHERE patient_id = $2 AND encounter_id = ANY($3)",
-        chart_id,
-        chart.patient_id,
-        [encounter["id"] for encounter in chart.all("Encounter")],
-    )
+    if not chart.live:
+        await db.execute(
+            "UPDATE stays SET chart_id = $1 WHERE patient_id = $2 AND encounter_id = ANY($3) AND NOT live",
+            *(chart_id, chart.patient_id, [encounter["id"] for encounter in chart.all("Encounter")]),
+        )
     return chart_id
 
 
 def _pack(chart: Chart) -> tuple[bytes, bytes]:
-    content = {"patient_id": chart.patient_id, "entries": chart.entries, "unplaced": chart.unplaced}
+    content = {each.name: getattr(chart, each.name) for each in fields(chart)}
     encoded = json.dumps(content, separators=(",", ":")).encode()
     return hashlib.sha256(encoded).digest(), zlib.compress(encoded, level=1)
 
 
 async def load_chart(db: Db, chart_id: int) -> Chart:
     packed = await db.fetchval("SELECT zlib_json FROM charts WHERE id = $1", chart_id)
-    return await asyncio.to_thread(lambda: Chart(**json.loads(zlib.decompress(packed))))
+    return await asyncio.to_thread(_unpack, packed)
+
+
+def _unpack(packed: bytes) -> Chart:
+    content = json.loads(zlib.decompress(packed))
+    return Chart(**content | {"shortfalls": [Shortfall(*each) for each in content["shortfalls"]]})
+
+
+async def drop_unused(db: Db) -> None:
+    """Those that a newer chart replaced. The hour's grace is for a step that still has one in hand."""
+    await db.execute(
+        "DELETE FROM charts WHERE created_at < now() - interval '1 hour' "
+        "AND NOT EXISTS (SELECT FROM stays WHERE chart_id = charts.id)"
+    )
 
 
 async def save_snapshot(db: Db, stay_id: str, profile_id: int, snapshot: Snapshot) -> int:
@@ -86,7 +99,20 @@ async def save_snapshot(db: Db, stay_id: str, profile_id: int, snapshot: Snapsho
     snapshot_id: int = await db.fetchval(
         "SELECT id FROM snapshots WHERE (stay_id, profile_id, fingerprint) = ($1, $2, $3)", *key
     )
+    banner, lace = snapshot.banner, snapshot.scores.get("lace")
+    leaves_at = banner.discharged_at or banner.expected_discharge
+    await db.execute(
+        "UPDATE stays SET snapshot_id = $2, banner = $3, risk = $4, leaves_at = $5 WHERE stay_id = $1",
+        *(stay_id, snapshot_id, banner, lace and lace.value, leaves_at),
+    )
     return snapshot_id
+
+
+async def latest_summary(db: Db, stay_id: str) -> Summary:
+    snapshot_id = await db.fetchval("SELECT snapshot_id FROM stays WHERE stay_id = $1", stay_id)
+    if snapshot_id is None:
+        raise NotFoundError("No stay with this id has had its chart read.")
+    return await load_summary(db, snapshot_id)
 
 
 async def load_summary(db: Db, snapshot_id: int) -> Summary:

@@ -1,4 +1,4 @@
-"""Requests, reviews and replay's candidates, stored before they are signalled. An outcome ends a row."""
+"""What is asked of a stay's workflow, stored before it is signalled. An outcome ends a row."""
 
 import secrets
 from collections.abc import Collection
@@ -7,10 +7,15 @@ from datetime import timedelta
 
 from homeward.store.database import Db
 from schemas.draft import Author
-from schemas.inbox import Candidate, Outcome, Request, Review
+from schemas.inbox import Candidate, CourseChange, Outcome, Request, Review
 
-Asked = Request | Review | Candidate
-_KINDS: dict[str, type[Asked]] = {"request": Request, "review": Review, "candidate": Candidate}
+Asked = Request | Review | Candidate | CourseChange
+_KINDS: dict[str, type[Asked]] = {
+    "request": Request,
+    "review": Review,
+    "candidate": Candidate,
+    "course": CourseChange,
+}
 
 # No look-alike characters, since people read these aloud and type them.
 _ID_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -28,21 +33,13 @@ def new_id() -> str:
     return "".join(secrets.choice(_ID_CHARACTERS) for _ in range(12))
 
 
-async def add_request(db: Db, patient_id: str, encounter_id: str, chart_id: int, request: Request) -> Pending:
-    """Registers the stay too, if it is new."""
-    (row,) = await db.fetch(
-        """
-        WITH stay AS (
-            INSERT INTO stays (stay_id, patient_id, encounter_id, chart_id, status, reason)
-            VALUES ($1, $2, $3, $4, 'planning', 'The plan is being drafted.')
-            ON CONFLICT (patient_id, encounter_id) DO UPDATE SET chart_id = $4 RETURNING stay_id
-        )
-        INSERT INTO inbox (row_id, stay_id, kind, body) SELECT $5, stay_id, 'request', $6 FROM stay
-        RETURNING row_id, stay_id, kind
-        """,
-        *(new_id(), patient_id, encounter_id, chart_id, new_id(), request),
-    )
-    return Pending(**dict(row))
+async def add_request(db: Db, stay_id: str, request: Request, after: timedelta = timedelta()) -> Pending:
+    """One that is for later is signalled by the sweeper."""
+    return await _add(db, Pending(new_id(), stay_id, "request"), request, after)
+
+
+async def add_course_change(db: Db, stay_id: str, change: CourseChange) -> Pending:
+    return await _add(db, Pending(new_id(), stay_id, "course"), change)
 
 
 async def add_review(db: Db, stay_id: str, review: Review | None, row_id: str | None = None) -> Pending:
@@ -54,11 +51,12 @@ async def add_candidate(db: Db, stay_id: str, row_id: str, candidate: Candidate)
     return await _add(db, Pending(row_id, stay_id, "candidate"), candidate)
 
 
-async def _add(db: Db, row: Pending, body: Asked | None) -> Pending:
+async def _add(db: Db, row: Pending, body: Asked | None, after: timedelta = timedelta()) -> Pending:
     """The first body that is stored under an id stands."""
     await db.execute(
-        "INSERT INTO inbox (row_id, stay_id, kind, body) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
-        *(row.row_id, row.stay_id, row.kind, body or {}),
+        "INSERT INTO inbox (row_id, stay_id, kind, body, due_at) "
+        "VALUES ($1, $2, $3, $4, now() + $5::interval) ON CONFLICT DO NOTHING",
+        *(row.row_id, row.stay_id, row.kind, body or {}, after),
     )
     return row
 
@@ -74,6 +72,36 @@ async def read(db: Db, stay_id: str, row_id: str) -> Asked | None:
 async def has_pending_review(db: Db, stay_id: str) -> bool:
     query = "SELECT true FROM inbox WHERE stay_id = $1 AND kind = 'review' AND outcome IS NULL"
     return bool(await db.fetchval(query, stay_id))
+
+
+async def has_later_request(db: Db, stay_id: str, within: timedelta) -> bool:
+    query = """SELECT true FROM inbox WHERE stay_id = $1 AND kind = 'request' AND outcome IS NULL
+        AND due_at BETWEEN now() AND now() + $2::interval"""
+    return bool(await db.fetchval(query, stay_id, within))
+
+
+async def course_changes(db: Db, stay_id: str) -> dict[str, CourseChange]:
+    """Those still to be done, oldest first."""
+    rows = await db.fetch(
+        "SELECT row_id, body FROM inbox WHERE stay_id = $1 AND kind = 'course' AND outcome IS NULL "
+        "ORDER BY number",
+        stay_id,
+    )
+    return {row["row_id"]: CourseChange.model_validate(row["body"]) for row in rows}
+
+
+async def drop_requests_before(db: Db, row_id: str, why: str) -> None:
+    await db.execute(
+        "UPDATE inbox i SET outcome = $2 FROM inbox later WHERE later.row_id = $1 AND i.outcome IS NULL "
+        "AND i.stay_id = later.stay_id AND i.kind = 'request' AND i.number < later.number",
+        *(row_id, Outcome(accepted=False, message=why)),
+    )
+
+
+async def has_row(db: Db, stay_id: str, row_id: str) -> bool:
+    return bool(
+        await db.fetchval("SELECT true FROM inbox WHERE (stay_id, row_id) = ($1, $2)", stay_id, row_id)
+    )
 
 
 async def authors_awaited(db: Db, encounter_ids: Collection[str]) -> list[Author]:
@@ -106,9 +134,9 @@ async def left_pending(db: Db, running: Collection[str], grace: timedelta) -> li
     rows = await db.fetch(
         """
         SELECT row_id, stay_id, kind FROM inbox
-        WHERE outcome IS NULL AND coalesce(signalled_at, created_at) < now() - $2::interval
+        WHERE outcome IS NULL AND coalesce(signalled_at, due_at) < now() - $2::interval
           AND (signalled_at IS NULL OR stay_id != ALL($1) OR signalled_at < now() - interval '10 minutes')
-        ORDER BY created_at
+        ORDER BY number
         """,
         list(running),
         grace,

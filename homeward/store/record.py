@@ -10,6 +10,7 @@ from homeward.store.database import Db, Pool
 from homeward.store.reports import VERSIONS
 from schemas.audit import Audit, Lane
 from schemas.draft import Author, Draft
+from schemas.events import Course
 from schemas.inbox import Outcome
 from schemas.plan import Plan
 from schemas.stay import Origin, Status, Stay, Version
@@ -23,6 +24,8 @@ class StoredStay(Stay):
     """
 
     chart_id: int | None
+    live: bool
+    course: Course | None
     profile_id: int | None
     author: Author | None
     basis: str | None
@@ -40,8 +43,13 @@ class StoredDraft:
 @asynccontextmanager
 async def open_record(pool: Pool, stay_id: str) -> AsyncIterator["Record"]:
     async with pool.acquire() as db, db.transaction():
-        (row,) = await db.fetch("SELECT * FROM stays WHERE stay_id = $1 FOR NO KEY UPDATE", stay_id)
-        yield Record(db, StoredStay.model_validate(dict(row)))
+        yield await lock_record(db, stay_id)
+
+
+async def lock_record(db: Db, stay_id: str) -> "Record":
+    """Within a transaction that is already open."""
+    (row,) = await db.fetch("SELECT * FROM stays WHERE stay_id = $1 FOR NO KEY UPDATE", stay_id)
+    return Record(db, StoredStay.model_validate(dict(row)))
 
 
 class Record:

@@ -1,8 +1,8 @@
 """Reading stays, for people."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Mapping
 
-from homeward.errors import InputError
+from homeward.errors import NotFoundError
 from homeward.store.database import Db, Pool
 from schemas.audit import Lane
 from schemas.stay import FullReport, StayReport
@@ -25,9 +25,7 @@ _STAYS = """
     LEFT JOIN profiles ON profiles.id = s.profile_id
     LEFT JOIN versions v ON (v.stay_id, v.version) = (s.stay_id, s.version) AND s.lane IS NOT NULL
     LEFT JOIN audits a ON (a.stay_id, a.version, a.at_signing) = (v.stay_id, v.version, false)
-    LEFT JOIN snapshots ON snapshots.id = coalesce(
-        v.snapshot_id, (SELECT max(id) FROM snapshots WHERE stay_id = s.stay_id)
-    )
+    LEFT JOIN snapshots ON snapshots.id = coalesce(v.snapshot_id, s.snapshot_id)
 """
 
 
@@ -42,12 +40,21 @@ async def stays(
             yield StayReport.model_validate(dict(row))
 
 
+async def page(db: Db, wanted: Mapping[str, str | None], after: int, most: int) -> dict[int, StayReport]:
+    """Oldest first, each under its number. `wanted` is by column, and its keys are never a user's."""
+    given = {column: value for column, value in wanted.items() if value is not None}
+    conditions = "".join(f" AND s.{column} = ${place}" for place, column in enumerate(given, 3))
+    query = f"{_STAYS} WHERE s.number > $1{conditions} ORDER BY s.number LIMIT $2"
+    rows = await db.fetch(query, after, most, *given.values())
+    return {row["number"]: StayReport.model_validate(dict(row)) for row in rows}
+
+
 async def stay(pool: Pool, stay_id: str) -> FullReport:
     stay_id = stay_id.strip().lower()
     async with pool.acquire() as db, db.transaction(isolation="repeatable_read"):
         row = await db.fetchrow(f"{_STAYS} WHERE s.stay_id = $1", stay_id) if stay_id.isalnum() else None
         if row is None:
-            raise InputError("No stay has this id. `homeward list` shows each stay's id.")
+            raise NotFoundError("No stay has this id. `homeward list` shows each stay's id.")
         versions = await db.fetch(f"{VERSIONS} ORDER BY v.version", stay_id)
         events = await db.fetch("SELECT * FROM events WHERE stay_id = $1 ORDER BY id", stay_id)
     history = {

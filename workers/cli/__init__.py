@@ -10,10 +10,11 @@ from typing import NoReturn
 
 import typer
 
-from homeward.errors import InputError, whereabouts
+from homeward.errors import BusyError, InputError, whereabouts
+from homeward.fhir.faults import RefusedError
 from schemas.base import one_line
 from workers import logs
-from workers.cli import evaluation, offline, planning, quality, stays
+from workers.cli import doctor, evaluation, keys, offline, planning, quality, services, stays
 
 app = typer.Typer(
     help="Discharge plans from FHIR records: a Planner drafts, sourced rules audit, a clinician signs.",
@@ -31,7 +32,12 @@ app.command()(offline.rules)
 app.command()(quality.replay)
 app.command()(quality.metrics)
 app.command("eval")(evaluation.evaluate)
-app.command()(planning.worker)
+app.command()(services.serve)
+app.command()(services.worker)
+app.command()(services.web)
+app.command()(services.listen)
+app.command()(doctor.doctor)
+app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:
@@ -52,6 +58,8 @@ def main() -> None:
         _leave(2, f"{one_line(error.format_message())} See --help.")
     except InputError as error:
         _leave(2, one_line(str(error)))
+    except (BusyError, RefusedError) as error:
+        _leave(2, f"{error}. `homeward doctor` checks each connection.")
     except Exception as error:  # Its message and traceback could show patient data.
         _leave(
             70,

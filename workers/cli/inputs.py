@@ -13,10 +13,19 @@ from homeward.errors import InputError
 from homeward.fhir.export import Export
 from homeward.profile import Profile, load_profile
 from workers.cli.terminal import note
+from workers.settings import Settings
 
 Paths = Annotated[
     list[Path],
     typer.Argument(metavar="PATH...", help="FHIR R4 Bundles or NDJSON, gzipped or not, or folders of them."),
+]
+PathsOrServer = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="PATH...",
+        help="FHIR R4 Bundles or NDJSON, gzipped or not, or folders of them. "
+        "With none, each --encounter is read from HOMEWARD_FHIR_URL.",
+    ),
 ]
 Encounters = Annotated[
     list[str] | None,
@@ -43,6 +52,12 @@ def open_export(paths: list[Path], profile: Profile) -> Iterator[Export]:
             if any(is_stay(encounter, mimic) for encounter in export.encounters()):
                 note("These look like MIMIC-IV records, which are misread without --profile mimic.")
         yield export
+
+
+def named_on_server(named: list[str] | None, settings: Settings) -> list[str]:
+    if not (named and settings.fhir_url):
+        raise InputError("Give a PATH, or set HOMEWARD_FHIR_URL and name a stay with --encounter.")
+    return list(dict.fromkeys(named))
 
 
 def read_plan_file(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""The commands that need no server: snapshot, audit and rules."""
+"""The commands that need neither Postgres nor Temporal: snapshot, audit and rules."""
 
 import asyncio
 from collections.abc import Iterator
@@ -10,29 +10,45 @@ import typer
 from rich.text import Text
 
 from homeward.auditor import audit as auditor
-from homeward.auditor.submission import Submission, parse, split_by_keywords
+from homeward.auditor.submission import parse
 from homeward.chart.summarize import summarize
 from homeward.chart.text import why_no_plan
 from homeward.errors import InputError
-from homeward.planner.extraction import extract
 from homeward.profile import Profile, load_profile
 from homeward.rulebook import entries, rulebook
 from schemas.snapshot import Snapshot
+from workers import hospital
 from workers.cli import views
-from workers.cli.inputs import AsJson, Encounters, Paths, ProfileName, open_export, read_plan_file
+from workers.cli.inputs import (
+    AsJson,
+    Encounters,
+    PathsOrServer,
+    ProfileName,
+    named_on_server,
+    open_export,
+    read_plan_file,
+)
 from workers.cli.terminal import emit, hanging, out
 from workers.planners import Planners
 from workers.settings import Settings, read_settings
 
 
 def snapshot(
-    paths: Paths, encounter: Encounters = None, profile: ProfileName = None, as_json: AsJson = False
+    paths: PathsOrServer = None,
+    encounter: Encounters = None,
+    profile: ProfileName = None,
+    as_json: AsJson = False,
 ) -> None:
     """Print each stay's summary: what a Planner and the rules see."""
-    site = load_profile(read_settings(profile=profile).profile)
-    for each in _snapshots(paths, encounter or [], site):
+    settings = read_settings(profile=profile)
+    site = load_profile(settings.profile)
+    for each in (
+        _snapshots(paths, encounter or [], site)
+        if paths
+        else asyncio.run(_from_server(named_on_server(encounter, settings), site, settings))
+    ):
         if as_json:
-            emit(each, exclude={"identifiers", "references"})
+            emit(each, exclude={"banner", "identifiers", "references"})
         else:
             out.print(f"# Encounter/{each.encounter_id}", style="bold", soft_wrap=True)
             out.print(f"\n{each.text}\n", soft_wrap=True)
@@ -57,7 +73,7 @@ def audit(
     stay = next(_snapshots(chart, [encounter] if encounter else [], site, only_one=True))
     if why := why_no_plan(stay):
         raise InputError(f"{why} There is no discharge to audit.")
-    result = auditor.audit(_extracted(read, stay, settings) if isinstance(read, str) else read, stay, site)
+    result = auditor.audit(asyncio.run(Planners(settings).in_actions(read, stay)), stay, site)
     if as_json:
         emit(result)
     else:
@@ -109,7 +125,6 @@ def _snapshots(
             yield from (summarize(chart, stay, site.source, datetime.now(UTC)) for stay in stays)
 
 
-def _extracted(text: str, stay: Snapshot, settings: Settings) -> Submission:
-    if settings.planner == "protocol":
-        return split_by_keywords(text, "No model was chosen to read free text (see --planner).")
-    return asyncio.run(extract(text, stay, Planners(settings).model(settings.planner, settings.model)))
+async def _from_server(named: list[str], site: Profile, settings: Settings) -> list[Snapshot]:
+    async with hospital.fhir_server(settings) as server:
+        return [await hospital.read_snapshot(server, each, site.source) for each in named]

@@ -1,26 +1,32 @@
-"""The commands that run workflows: demo, plan and worker."""
+"""The commands that run workflows: demo and plan."""
 
-import asyncio
-import logging
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from homeward.errors import InputError
-from homeward.profile import build_profile, read_profile
-from homeward.store import charts, inbox, reports
+from homeward.profile import load_profile
+from homeward.store import inbox, reports
 from schemas.draft import Author
-from schemas.inbox import Request
 from workers.cli import views
 from workers.cli.batch import plan_all
-from workers.cli.inputs import AsJson, Encounters, Paths, PlannerName, ProfileName, open_export
+from workers.cli.inputs import (
+    AsJson,
+    Encounters,
+    PathsOrServer,
+    PlannerName,
+    ProfileName,
+    named_on_server,
+    open_export,
+)
 from workers.cli.session import with_worker
-from workers.cli.terminal import emit, hanging, heading, note, out
+from workers.cli.terminal import emit, hanging, heading, out
 from workers.demo import STAYS, STORIES
 from workers.demo.scripted import ScriptedPlanner
+from workers.hospital import site_request
 from workers.planners import Planners
 from workers.servers import Servers
 from workers.settings import Settings, read_settings
@@ -28,9 +34,11 @@ from workers.settings import Settings, read_settings
 if TYPE_CHECKING:
     from workers.client import Homeward
 
+Report = Callable[["Homeward", list[str]], Awaitable[None]]
+
 
 def plan(
-    paths: Paths,
+    paths: PathsOrServer = None,
     encounter: Encounters = None,
     planner: PlannerName = None,
     profile: ProfileName = None,
@@ -50,7 +58,11 @@ def plan(
             views.show_stays([stay async for stay in stays])
             out.print("`homeward show STAY` prints a plan, its audit, and how to sign it.")
 
-    _plan(paths, encounter or [], settings, Planners(settings).chosen().author, report)
+    author = Planners(settings).chosen().author
+    if paths:
+        _plan(paths, encounter or [], settings, author, report)
+    else:
+        _plan_from_server(named_on_server(encounter, settings), settings, author, report)
 
 
 def demo() -> None:
@@ -77,48 +89,42 @@ def demo() -> None:
     _plan([STAYS], [], read_settings(profile="default"), ScriptedPlanner.author, report)
 
 
-def worker() -> None:
-    """Run the Temporal worker until stopped. Reminders, scheduled replay and bare signals need one."""
-    settings = read_settings()
-    Planners(settings).chosen()
-    logging.getLogger("homeward").setLevel(logging.INFO)
-
-    async def wait(_: "Homeward", servers: Servers) -> None:
-        ui = f", and its UI at {servers.temporal_ui}" if servers.temporal_ui else ""
-        note(f"The worker is running. Temporal is at {servers.temporal_address}{ui}. Ctrl-C stops it.")
-        await asyncio.Event().wait()
-
-    with suppress(KeyboardInterrupt):
-        with_worker(settings, wait, resident=True)
-
-
 def _plan(
     paths: list[Path],
     named: list[str],
     settings: Settings,
     author: Author,
-    report: Callable[["Homeward", list[str]], Awaitable[None]],
+    report: Report,
 ) -> None:
-    written = read_profile(settings.profile)
-    profile = build_profile(written, settings.profile)
+    profile = load_profile(settings.profile)
     with open_export(paths, profile) as export:
         # Before any server starts, so that a bad file is refused at once and nothing of it is stored.
         found = export.find_stays(profile.source, named)
 
         async def run(homeward: "Homeward", _: Servers) -> None:
-            await _refuse_to_wait_in_vain(homeward, found, Planners(settings))
-            profile_id = await charts.save_profile(homeward.pool, Path(settings.profile).stem, written)
-            rows = await plan_all(homeward, export, found, Request(author=author, profile_id=profile_id))
+            await _refuse_to_wait_in_vain(homeward, [*chain(*found.values())], Planners(settings))
+            request = await site_request(homeward.pool, settings, author)
+            rows = await plan_all(homeward, export, found, request)
             await report(homeward, [row.stay_id for row in rows])
 
         with_worker(settings, run)
 
 
-async def _refuse_to_wait_in_vain(
-    homeward: "Homeward", found: dict[str, list[str]], planners: Planners
-) -> None:
+def _plan_from_server(named: list[str], settings: Settings, author: Author, report: Report) -> None:
+    source = load_profile(settings.profile).source
+
+    async def run(homeward: "Homeward", _: Servers) -> None:
+        await _refuse_to_wait_in_vain(homeward, named, Planners(settings))
+        request = await site_request(homeward.pool, settings, author)
+        rows = [await homeward.request_live_plan(each, source, request) for each in named]
+        await homeward.all_done(rows)
+        await report(homeward, [row.stay_id for row in rows])
+
+    with_worker(settings, run)
+
+
+async def _refuse_to_wait_in_vain(homeward: "Homeward", encounter_ids: list[str], planners: Planners) -> None:
     """A stay takes its requests in turn, so a draft that was interrupted comes before this one."""
-    encounter_ids = [each for stays in found.values() for each in stays]
     for author in await inbox.authors_awaited(homeward.pool, encounter_ids):
         try:
             planners.build(author)

@@ -25,6 +25,17 @@ def with_database(settings: Settings, work: Callable[[Pool], Awaitable[T]]) -> T
         return asyncio.run(run(url))
 
 
+def with_client(settings: Settings, work: Callable[["Homeward", Servers], Awaitable[T]]) -> T:
+    from workers.client import connected
+
+    async def run(running: Servers) -> T:
+        async with connected(settings, running) as homeward:
+            return await work(homeward, running)
+
+    with servers(settings) as running:
+        return asyncio.run(run(running))
+
+
 def with_worker(
     settings: Settings,
     work: Callable[["Homeward", Servers], Awaitable[T]],

@@ -1,23 +1,20 @@
 """The commands about stored stays: list, show and review."""
 
-import asyncio
 import os
 import pwd
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from pydantic import ValidationError
 
-from homeward.auditor.submission import parse
+from homeward.auditor.submission import as_edit, parse
 from homeward.errors import InputError, describe
 from homeward.store import reports
 from homeward.store.database import Pool
 from schemas.audit import Lane
 from schemas.draft import Author
 from schemas.inbox import Outcome, Review, ReviewDecision
-from schemas.plan import Plan
 from workers.cli import views
 from workers.cli.inputs import AsJson, read_plan_file
 from workers.cli.session import with_database, with_worker
@@ -96,7 +93,7 @@ def review(
             overrides=dict(map(_override, override or [])),
             acknowledge=acknowledge,
             note=note_text or None,
-            plan=_edited(plan) if plan else None,
+            plan=as_edit(parse(read_plan_file(plan), str(plan)), str(plan)) if plan else None,
         )
     except ValidationError as error:
         raise InputError(f"{describe(error)}. See `homeward review --help`.") from None
@@ -107,10 +104,8 @@ def review(
             Planners(settings).build(Author(planner=stay.planner, model=stay.model))
             if stay.planner == "protocol":
                 note("The protocol planner cannot read a note. To change the plan, edit it.")
-        row, outcome = await homeward.review(stay.stay_id, decided), None
-        with suppress(TimeoutError):
-            async with asyncio.timeout(settings.review_wait_seconds):
-                outcome = (await anext(homeward.outcomes([row])))[1]
+        row = await homeward.review(stay.stay_id, decided)
+        outcome = await homeward.outcome(row, settings.review_wait_seconds)
         out.print(_in_words(outcome, stay.stay_id), soft_wrap=True)
         return bool(outcome and outcome.accepted)
 
@@ -130,15 +125,6 @@ def _override(flag: str) -> tuple[str, str]:
             '--override needs a rule and a reason, as in --override "metformin-egfr=Nephrology agrees".'
         )
     return rule, reason
-
-
-def _edited(path: Path) -> Plan:
-    read = parse(read_plan_file(path), str(path))
-    if isinstance(read, str):
-        raise InputError(f"{path}: an edit must be JSON. Start from `homeward show STAY --json`.")
-    if read.leftover:
-        raise InputError(f"{path}: it has fields that a plan does not have, and their text would be lost.")
-    return read.plan
 
 
 def _account() -> str:

@@ -139,6 +139,9 @@ def _version(version: Version) -> str:
 
 
 def _event(event: Event) -> str:
+    if event.kind == "event":
+        happened = "died" if event.detail.get("died") else event.detail["happened"].replace("_", " ")
+        return f"{event.detail['label']} from {event.actor}: {happened}."
     detail = {key: value for key, value in event.detail.items() if key not in ("account", "reason")}
     said = [
         *(f"override of {rule}: {why}" for rule, why in detail.pop("overrides", {}).items()),

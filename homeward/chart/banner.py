@@ -1,0 +1,49 @@
+"""What a clinician checks against a wristband. A part that cannot be read is left blank."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from typing import TypeVar
+
+from homeward.chart.concepts import codes, text_of
+from homeward.chart.references import Json
+from homeward.chart.stay import MALFORMED, Stay
+from schemas.snapshot import Banner
+
+T = TypeVar("T")
+
+
+def banner(stay: Stay, patient: Json) -> Banner:
+    return Banner(
+        name=_or_blank(lambda: _name(patient)),
+        born=_or_blank(lambda: text_of(patient["birthDate"][:10])),
+        record_number=_or_blank(lambda: _record_number(patient)),
+        admitted_at=stay.start,
+        discharged_at=stay.end,
+        expected_discharge=None if stay.end else _or_blank(lambda: _expected(stay)),
+    )
+
+
+def _or_blank(read: Callable[[], T | None]) -> T | None:
+    with suppress(*MALFORMED):
+        return read()
+    return None
+
+
+def _name(patient: Json) -> str | None:
+    name = min(patient["name"], key=lambda each: {"official": 0, "usual": 1, None: 2}.get(each.get("use"), 3))
+    parts = [*name.get("given", []), name.get("family")]
+    return text_of(" ".join(filter(None, parts)) or name.get("text"))
+
+
+def _record_number(patient: Json) -> str | None:
+    """Another kind of number may be a social security number, and is shown only if it is the only one."""
+    numbers = patient["identifier"]
+    typed = [each for each in numbers if "mr" in codes(each.get("type"))]
+    (number, *_) = typed or [each for each in numbers if len(numbers) == 1 and "type" not in each]
+    return None if "ssn" in number.get("system", "") else text_of(number["value"])
+
+
+def _expected(stay: Stay) -> datetime | None:
+    end = stay.moment(stay.encounter["period"].get("end"))
+    return end.latest if end else None

@@ -1,0 +1,1 @@
+"""Admissions, discharges and their corrections: reading them, and finding the stay that each is about."""

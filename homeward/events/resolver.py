@@ -1,0 +1,176 @@
+"""From a stored event to rows in its stay's inbox. It needs Postgres and the FHIR server, and no Temporal."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import timedelta
+
+from homeward.chart.chart import is_stay
+from homeward.chart.source import Source
+from homeward.errors import BusyError
+from homeward.events.course import ENDINGS, NEEDS_A_PLAN, Happened, course_after
+from homeward.events.lookup import UnresolvedError, Visit, changed_since, find_visit
+from homeward.fhir.faults import RefusedError
+from homeward.fhir.server import FhirServer
+from homeward.store import arrivals, inbox, registry
+from homeward.store.database import Db, Pool
+from homeward.store.inbox import Pending
+from homeward.store.record import Record, StoredStay, lock_record
+from schemas.events import Arrival, Happening, Notice
+from schemas.inbox import CourseChange, Request
+
+_LOOKUP_SECONDS = 45
+_HAS_A_PLAN = ("planning", "ready", "in_review", "signed", "rejected", "failed")
+
+
+class _IgnoredError(Exception):
+    """The event is about no stay."""
+
+
+@dataclass(frozen=True)
+class Resolver:
+    pool: Pool
+    server: FhirServer | None
+    source: Source
+    request: Request
+    debounce: timedelta
+
+    async def resolve(self, arrival: Arrival) -> list[Pending]:
+        """The rows that are to be signalled now."""
+        try:
+            async with asyncio.timeout(_LOOKUP_SECONDS):
+                return await self._resolve(arrival)
+        except _IgnoredError as ignored:
+            await arrivals.settle(self.pool, arrival.event_id, "ignored", str(ignored))
+        except UnresolvedError as unresolved:
+            await arrivals.put_off(self.pool, arrival.event_id, str(unresolved))
+        except (BusyError, RefusedError, TimeoutError) as error:
+            why = f"The stay could not be looked up: {str(error) or 'it took too long'}."
+            await arrivals.put_off(self.pool, arrival.event_id, why)
+        return []
+
+    async def _resolve(self, arrival: Arrival) -> list[Pending]:
+        notice = arrival.notice
+        if notice.kind == "look":
+            return await self._look(arrival)
+        rows = await self._pass_on_death(arrival) if notice.died else []  # The lookup may have to wait.
+        stay_id, visit = (None, None) if notice.kind == "merged" else await self._find(notice, bool(rows))
+        async with self.pool.acquire() as db, db.transaction():
+            if not await arrivals.settle(db, arrival.event_id, "done"):
+                return rows
+            if notice.kind == "merged":
+                return await self._merge(db, arrival)
+            if visit:
+                stay_id = await registry.register(db, visit.patient, visit.encounter, notice)
+            if stay_id is None:
+                return rows
+            record = await lock_record(db, stay_id)
+            kind: Happening = notice.kind
+            if visit and kind == "hint":
+                kind = await _as_the_server_has_it(db, stay_id, visit, self.source)
+            return rows + await self._apply(record, arrival, kind)
+
+    async def _find(self, notice: Notice, had_effect: bool) -> tuple[str | None, Visit | None]:
+        """A stay that we know by its numbers, or else a visit on the server."""
+        if notice.kind != "hint" and (known := await registry.by_visit(self.pool, notice)):
+            return known, None
+        no_visit = notice.died and not notice.visit
+        if self._is_outpatient(notice) or no_visit or (notice.kind == "updated" and not notice.died):
+            if had_effect:
+                return None, None
+            raise _IgnoredError("It is about no stay that Homeward follows.")
+        visit = await find_visit(self._server, notice, self.source)
+        if notice.claims_discharge and visit.status in ("arrived", "triaged", "in-progress", "onleave"):
+            raise UnresolvedError("The FHIR server does not show the discharge yet.")
+        if is_stay(visit.encounter, self.source) or await registry.by_encounter(
+            self.pool, visit.encounter["id"]
+        ):
+            return None, visit
+        if notice.patient_class == "I" and notice.kind in ("admitted", "discharge_expected", "discharged"):
+            raise UnresolvedError("The message says inpatient, and the Encounter is no stay by the profile.")
+        raise _IgnoredError("The Encounter is no hospital stay.")
+
+    async def _apply(self, record: Record, arrival: Arrival, kind: Happening) -> list[Pending]:
+        db, stay, notice = record.db, record.stay, arrival.notice
+        happened = Happened(arrival.event_id, kind, self._is_outpatient(notice), notice.died)
+        history = await arrivals.add_to_stay(db, stay.stay_id, happened, notice.happened_at)
+        course, decided_by = course_after(history)
+        await record.update(course=course, live=stay.live or self.server is not None)
+        await record.log("event", notice.sender, label=notice.label, happened=kind, died=notice.died)
+        if course is None or (course == stay.course and decided_by != arrival.event_id):
+            if course in NEEDS_A_PLAN or stay.status in _HAS_A_PLAN:
+                await self._look_again(db, record.stay)
+            return []
+        if course in NEEDS_A_PLAN:
+            return [await inbox.add_request(db, stay.stay_id, self.request)]
+        if course in ENDINGS or stay.course in ENDINGS:
+            return [await inbox.add_course_change(db, stay.stay_id, CourseChange(course=course))]
+        return []
+
+    async def _look_again(self, db: Db, stay: StoredStay) -> None:
+        """Many updates in a row make one request."""
+        if not await inbox.has_later_request(db, stay.stay_id, self.debounce):
+            again = self.request.model_copy(update={"is_update": True})
+            await inbox.add_request(db, stay.stay_id, again, after=self.debounce)
+
+    async def _pass_on_death(self, arrival: Arrival) -> list[Pending]:
+        """A signed plan for an earlier stay is history, and stands."""
+        rows = []
+        async with self.pool.acquire() as db, db.transaction():
+            for stay_id in await registry.by_patient(db, arrival.notice.patient):
+                record = await lock_record(db, stay_id)
+                if record.stay.course != "died" and record.stay.status != "signed":
+                    rows += await self._apply(record, arrival, "updated")
+        return rows
+
+    async def _merge(self, db: Db, arrival: Arrival) -> list[Pending]:
+        notice, rows = arrival.notice, []
+        retired = await registry.by_patient(db, notice.retired)
+        for stay_id in sorted({*retired, *await registry.by_patient(db, notice.patient)}):
+            record = await lock_record(db, stay_id)
+            was = record.stay
+            rows += await self._apply(record, arrival, "merged" if stay_id in retired else "updated")
+            if stay_id not in retired:
+                continue
+            await registry.forget_numbers(db, stay_id)
+            if was.status in _HAS_A_PLAN and await registry.is_current(db, stay_id):
+                # The stay still needs a plan, once the server has it under the surviving record.
+                again = {"kind": "discharge_expected", "encounter_id": was.encounter_id, "visit": []}
+                await arrivals.add(db, notice.model_copy(update=again | {"patient_class": "", "retired": []}))
+        return rows
+
+    async def _look(self, arrival: Arrival) -> list[Pending]:
+        since = await arrivals.looked_until(self.pool, arrival)
+        encounter_ids = await changed_since(self._server, since, self.source)
+        async with self.pool.acquire() as db, db.transaction():
+            if await arrivals.settle(db, arrival.event_id, "done"):
+                for each in encounter_ids:
+                    await arrivals.add(
+                        db, arrival.notice.model_copy(update={"kind": "hint", "encounter_id": each})
+                    )
+        return []
+
+    def _is_outpatient(self, notice: Notice) -> bool:
+        return notice.patient_class in {each.upper() for each in self.source.outpatient_classes}
+
+    @property
+    def _server(self) -> FhirServer:
+        if self.server is None:
+            raise UnresolvedError("HOMEWARD_FHIR_URL is not set, so the stay cannot be looked up.")
+        return self.server
+
+
+async def _as_the_server_has_it(db: Db, stay_id: str, visit: Visit, source: Source) -> Happening:
+    """A server can lag behind the ADT feed, so it can only take back a discharge that it showed itself."""
+    shown = await arrivals.last_shown_by_server(db, stay_id)
+    kind: Happening
+    if visit.status in ("cancelled", "entered-in-error"):
+        kind = "admission_cancelled"
+    elif not is_stay(visit.encounter, source):
+        kind = "made_outpatient"
+    elif visit.status == "finished":
+        kind = "discharged"
+    elif visit.status in ("planned", "unknown"):
+        kind = "updated"
+    else:
+        kind = "discharge_cancelled" if shown == "discharged" else "admitted"
+    return "updated" if kind == shown else kind

@@ -1,0 +1,185 @@
+"""One patient's chart, from a server. What cannot be had becomes a gap.
+
+Every search is by patient, with no `_include`: that is all that Epic and Oracle Health have in common.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from homeward.chart.chart import CLINICAL_TYPES, Chart, Shortfall
+from homeward.chart.concepts import codes
+from homeward.chart.references import Json, key_in, keys_of, patient_key, reference_to
+from homeward.chart.source import Source
+from homeward.chart.stay import MALFORMED
+from homeward.fhir.faults import RefusedError
+from homeward.fhir.files import identified
+from homeward.fhir.server import FhirServer, resources_in
+
+T = TypeVar("T")
+
+MAX_CHART_BYTES = 512 * 2**20
+MOST_REFERENCED = 5_000
+_PAGE_SIZE = "200"  # Oracle Health's most.
+
+# A search that is refused with 400 is made again in parts. Epic demands a category, and US Core lets a
+# server demand a status.
+_IN_PARTS: dict[str, list[dict[str, str]]] = {
+    "Observation": [{"category": each} for each in ("laboratory", "vital-signs", "social-history")],
+    "Condition": [{"category": each} for each in ("problem-list-item", "encounter-diagnosis")],
+    "DiagnosticReport": [{"category": each} for each in ("LAB", "LP29684-5", "LP29708-2", "LP7839-6")],
+    "AllergyIntolerance": [{"clinical-status": "active"}],
+    "MedicationRequest": [
+        {"intent": "order,plan", "status": "active,on-hold,completed,stopped,draft,unknown"}
+    ],
+    "ServiceRequest": [{"status": "active,completed"}],
+}
+# Epic has no MedicationStatement. Home medicines are among its MedicationRequests.
+OFTEN_NOT_OFFERED = ("MedicationStatement", "MedicationDispense")
+
+
+async def read_encounter(server: FhirServer, encounter_id: str) -> tuple[Json, Json]:
+    """The Encounter and its Patient."""
+    encounter = await server.read("Encounter", encounter_id)
+    return encounter, await patient_of(server, encounter)
+
+
+async def patient_of(server: FhirServer, encounter: Json) -> Json:
+    kind, _, patient_id = (patient_key(encounter) or "").partition("/")
+    if kind != "Patient":
+        raise RefusedError("the Encounter names no Patient by id")
+    return await server.read("Patient", patient_id)
+
+
+async def read_chart(server: FhirServer, encounter_id: str, source: Source) -> Chart:
+    encounter, patient = await read_encounter(server, encounter_id)
+    reading = _Reading(server, source, patient)
+    await together(map(reading.search, sorted(CLINICAL_TYPES)))
+    await reading.follow_references()
+    found = reading.found | {reference_to(each): each for each in (patient, encounter)}
+    entries = [{"resource": {k: v for k, v in found[key].items() if k != "text"}} for key in sorted(found)]
+    return Chart(patient["id"], entries, shortfalls=sorted(reading.shortfalls), live=True)
+
+
+async def together(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `gather`, but the first failure ends the rest."""
+    tasks = [asyncio.ensure_future(each) for each in work]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+class _Reading:
+    def __init__(self, server: FhirServer, source: Source, patient: Json) -> None:
+        self.server, self.source = server, source
+        self.patient_id, self.own_keys = patient["id"], set(keys_of(patient))
+        self.found: dict[str, Json] = {}
+        self.shortfalls: set[Shortfall] = set()
+        self._bytes = 0
+
+    async def search(self, kind: str) -> None:
+        refusal = await self._search(kind, {})
+        if refusal and refusal.status in (400, 422) and kind in _IN_PARTS:
+            refusals = await together(self._search(kind, part) for part in _IN_PARTS[kind])
+            refusal = next(filter(None, refusals), None)
+        if refusal is None:
+            return
+        if refusal.status and await self._is_not_offered(kind):
+            self.shortfalls.add(Shortfall(kind, f"The server does not offer {kind} records.", partial=False))
+        else:
+            self._lacks(kind, str(refusal))
+
+    async def follow_references(self) -> None:
+        """Medications, the Medications that those are mixed from, and the Specimens of results."""
+        asked: set[str] = set()
+        if any(key.startswith("Specimen/") for key in self._wanted()):
+            await self._specimens()
+        while wanted := sorted(set(self._wanted()) - asked - self.found.keys()):
+            asked.update(wanted)
+            if len(asked) > MOST_REFERENCED:
+                self._lacks("Medication", f"the chart points to over {MOST_REFERENCED:,} records")
+                return
+            await together(map(self._follow, wanted))
+
+    async def _search(self, kind: str, part: dict[str, str]) -> RefusedError | None:
+        seen: set[str] = set()
+        total = None
+        try:
+            async for page in self.server.pages(
+                kind, {"patient": self.patient_id, "_count": _PAGE_SIZE} | part
+            ):
+                self._bytes += page.size
+                if self._bytes > MAX_CHART_BYTES:
+                    raise RefusedError(f"the chart is over {MAX_CHART_BYTES >> 20} MB")
+                total = total or page.body.get("total")
+                for resource in resources_in(page.body, kind):
+                    seen.add(self._keep(identified(resource, None)["resource"]))
+                outcomes = resources_in(page.body, "OperationOutcome")
+                total = None if outcomes else total  # Some servers count them.
+                if not all(map(self._is_harmless, outcomes)):
+                    self._lacks(kind, "the server warned that the results may be incomplete")
+        except RefusedError as refusal:
+            # Only a refusal of the first page says anything of how to ask.
+            return RefusedError(str(refusal)) if seen else refusal
+        if isinstance(total, int) and total > len(seen):
+            return RefusedError("the server counted more than it sent")
+        return None
+
+    def _keep(self, resource: Json) -> str:
+        """Servers ignore parameters that they do not know, so whose record it is gets checked here."""
+        if patient_key(resource) in self.own_keys:
+            self.found[reference_to(resource)] = resource
+        elif resource["resourceType"] != "Specimen":
+            self._lacks(resource["resourceType"], "some named another patient, or none, and were left out")
+        return reference_to(resource)
+
+    def _is_harmless(self, outcome: Json) -> bool:
+        try:
+            return all(
+                issue["severity"] == "information"
+                or codes(issue.get("details")) & {*self.source.harmless_warnings}
+                for issue in outcome["issue"]
+            )
+        except MALFORMED:
+            return False
+
+    async def _is_not_offered(self, kind: str) -> bool:
+        offered = await self.server.capabilities() if kind in OFTEN_NOT_OFFERED else None
+        return offered is not None and kind not in offered
+
+    async def _specimens(self) -> None:
+        """One search saves a read for each. If it fails, they are read."""
+        before = set(self.shortfalls)
+        await self._search("Specimen", {})
+        self.shortfalls = before
+
+    async def _follow(self, key: str) -> None:
+        kind, _, resource_id = key.partition("/")
+        try:
+            resource = await self.server.read(kind, resource_id)
+        except RefusedError:
+            return  # The record that points to it is read by its display name, or else becomes a gap.
+        if patient_key(resource) in (None, *self.own_keys):
+            self.found[key] = resource
+
+    def _wanted(self) -> Iterator[str]:
+        for resource in self.found.values():
+            mixed_from = resource.get("ingredient")
+            references: list[tuple[str, Any]] = [
+                ("Specimen", resource.get("specimen")),
+                ("Medication", resource.get("medicationReference")),
+                *(
+                    ("Medication", part.get("itemReference"))
+                    for part in (mixed_from if isinstance(mixed_from, list) else [])
+                    if isinstance(part, dict)
+                ),
+            ]
+            for kind, reference in references:
+                key = key_in(reference, kind) or ""
+                if key.startswith(f"{kind}/") and self.server.is_own(reference["reference"]):
+                    yield key
+
+    def _lacks(self, kind: str, why: str) -> None:
+        self.shortfalls.add(Shortfall(kind, f"{kind} records may be missing: {why}."))

@@ -1,0 +1,95 @@
+"""Events from the hospital. Each is stored before it is acknowledged, and waits until it is settled."""
+
+from datetime import datetime, timedelta
+
+from homeward.events.course import Happened
+from homeward.store.database import Db
+from schemas.events import Arrival, ArrivalState, Happening, Notice
+
+TRIED_FOR = timedelta(days=7)
+_LEASE = timedelta(minutes=1)
+
+
+async def add(db: Db, notice: Notice, digest: bytes | None = None) -> None:
+    """A message with the `digest` of an earlier one is a resend."""
+    await db.execute(
+        "INSERT INTO arrivals (digest, notice) VALUES ($1, $2) ON CONFLICT DO NOTHING", digest, notice
+    )
+
+
+async def claim(db: Db, most: int) -> list[Arrival]:
+    """If the claimer dies, they come due again."""
+    rows = await db.fetch(
+        """UPDATE arrivals SET next_try_at = now() + $2::interval WHERE event_id IN (
+            SELECT event_id FROM arrivals WHERE state = 'waiting' AND next_try_at <= now()
+            ORDER BY reason IS NOT NULL, event_id LIMIT $1 FOR UPDATE SKIP LOCKED
+        ) RETURNING *""",
+        *(most, _LEASE),
+    )
+    return sorted((Arrival.model_validate(dict(row)) for row in rows), key=lambda each: each.event_id)
+
+
+async def settle(db: Db, event_id: int, state: ArrivalState, reason: str | None = None) -> bool:
+    """False if it was not waiting."""
+    query = """UPDATE arrivals SET state = $2, reason = $3, next_try_at = NULL
+        WHERE event_id = $1 AND state = 'waiting' RETURNING true"""
+    return bool(await db.fetchval(query, event_id, state, reason))
+
+
+async def put_off(db: Db, event_id: int, reason: str) -> None:
+    """By half its age, up to an hour. An old one is tried only when an operator asks."""
+    await db.execute(
+        """UPDATE arrivals SET reason = $2, next_try_at = CASE WHEN now() - received_at < $3::interval
+            THEN now() + least(interval '1 second' + (now() - received_at) / 2, interval '1 hour') END
+        WHERE event_id = $1 AND state = 'waiting'""",
+        *(event_id, reason, TRIED_FOR),
+    )
+
+
+async def try_again(db: Db, event_id: int) -> bool:
+    query = """UPDATE arrivals SET state = 'waiting', next_try_at = now()
+        WHERE event_id = $1 AND state != 'done' RETURNING true"""
+    return bool(await db.fetchval(query, event_id))
+
+
+async def page(db: Db, state: ArrivalState, after: int, most: int) -> list[Arrival]:
+    query = "SELECT * FROM arrivals WHERE state = $1 AND event_id > $2 ORDER BY event_id LIMIT $3"
+    return [Arrival.model_validate(dict(row)) for row in await db.fetch(query, state, after, most)]
+
+
+async def count_unresolved(db: Db) -> int:
+    count: int = await db.fetchval("SELECT count(*) FROM arrivals WHERE state = 'waiting' AND reason NOTNULL")
+    return count
+
+
+async def looked_until(db: Db, look: Arrival) -> datetime:
+    """From when to look for changes. The overlap is for a server whose clock differs from ours."""
+    last = await db.fetchval(
+        "SELECT max(received_at) FROM arrivals WHERE notice ->> 'kind' = 'look' AND state = 'done'"
+    )
+    return min(last or look.received_at - timedelta(hours=1), look.received_at) - timedelta(minutes=2)
+
+
+async def add_to_stay(db: Db, stay_id: str, event: Happened, at: datetime | None) -> list[Happened]:
+    """Returns all the stay's events, in order. One with no time comes after those that are known."""
+    await db.execute(
+        """INSERT INTO happenings (stay_id, event_id, kind, outpatient, died, at)
+        SELECT $1, $2, $3, $4, $5, coalesce($6, max(at)) FROM happenings WHERE stay_id = $1
+        ON CONFLICT DO NOTHING""",
+        *(stay_id, event.event_id, event.kind, event.outpatient, event.died, at),
+    )
+    rows = await db.fetch(
+        "SELECT event_id, kind, outpatient, died FROM happenings WHERE stay_id = $1 "
+        "ORDER BY at NULLS FIRST, event_id",
+        stay_id,
+    )
+    return [Happened(**dict(row)) for row in rows]
+
+
+async def last_shown_by_server(db: Db, stay_id: str) -> Happening | None:
+    shown: Happening | None = await db.fetchval(
+        "SELECT kind FROM happenings JOIN arrivals USING (event_id) WHERE stay_id = $1 "
+        "AND notice ->> 'kind' = 'hint' AND kind != 'updated' ORDER BY event_id DESC LIMIT 1",
+        stay_id,
+    )
+    return shown

@@ -1,0 +1,77 @@
+"""Registering stays, and finding them again by the numbers that the hospital uses."""
+
+from homeward.chart.references import Json
+from homeward.chart.stay import STILL_CURRENT
+from homeward.events.numbers import comparable, numbers_of, share_one
+from homeward.store.database import Db
+from homeward.store.inbox import new_id
+from schemas.events import Notice, Number
+
+# A number with no authority matches the same number from any.
+_WITH_NUMBER = """
+    SELECT DISTINCT stay_id FROM numbers n JOIN unnest($2::text[], $3::text[]) AS sent (value, authority)
+    ON n.value = sent.value AND (n.authority = sent.authority OR '' IN (n.authority, sent.authority))
+    WHERE kind = $1 ORDER BY stay_id
+"""
+
+
+async def register(
+    db: Db, patient: Json, encounter: Json, notice: Notice | None = None, *, chart_id: int | None = None
+) -> str:
+    """A stay with no imported chart is read from the server, from now on."""
+    stay_id: str = await db.fetchval(
+        """INSERT INTO stays (stay_id, patient_id, encounter_id, chart_id, live, status, reason)
+        VALUES ($1, $2, $3, $4, $4::bigint IS NULL, $5, $6)
+        ON CONFLICT (patient_id, encounter_id) DO UPDATE SET live = stays.live OR excluded.live,
+            chart_id = CASE WHEN stays.live OR excluded.live THEN stays.chart_id ELSE $4 END
+        RETURNING stay_id""",
+        *(new_id(), patient["id"], encounter["id"], chart_id),
+        *(
+            ("admitted", "No discharge is expected yet.")
+            if notice
+            else ("planning", "The plan is being drafted.")
+        ),
+    )
+    for kind, resource, sent in (
+        ("visit", encounter, notice.visit if notice else []),
+        ("patient", patient, notice.patient if notice else []),
+    ):
+        # The sender's numbers come with their authority, which FHIR's lack.
+        numbers = [*sent, *(each for each in numbers_of(resource) if not share_one([each], sent))]
+        await db.execute(
+            "INSERT INTO numbers (kind, value, authority, stay_id) "
+            "SELECT $1, sent.*, $4 FROM unnest($2::text[], $3::text[]) AS sent ON CONFLICT DO NOTHING",
+            *(kind, *_columns(numbers), stay_id),
+        )
+    return stay_id
+
+
+async def by_visit(db: Db, notice: Notice) -> str | None:
+    """The one stay that has both the visit's number and the patient's."""
+    stays = {row["stay_id"] for row in await db.fetch(_WITH_NUMBER, "visit", *_columns(notice.visit))}
+    if notice.patient:
+        stays &= set(await by_patient(db, notice.patient))
+    return stays.pop() if len(stays) == 1 else None
+
+
+async def by_patient(db: Db, numbers: list[Number]) -> list[str]:
+    return [row["stay_id"] for row in await db.fetch(_WITH_NUMBER, "patient", *_columns(numbers))]
+
+
+async def forget_numbers(db: Db, stay_id: str) -> None:
+    await db.execute("DELETE FROM numbers WHERE stay_id = $1", stay_id)
+
+
+async def by_encounter(db: Db, encounter_id: str) -> list[str]:
+    rows = await db.fetch("SELECT stay_id FROM stays WHERE encounter_id = $1", encounter_id)
+    return [row["stay_id"] for row in rows]
+
+
+async def is_current(db: Db, stay_id: str) -> bool:
+    """Whether a plan could still be of use."""
+    query = "SELECT live AND coalesce(leaves_at, now()) > now() - $2::interval FROM stays WHERE stay_id = $1"
+    return bool(await db.fetchval(query, stay_id, STILL_CURRENT))
+
+
+def _columns(numbers: list[Number]) -> tuple[list[str], list[str]]:
+    return list(map(comparable, numbers)), [number.authority for number in numbers]

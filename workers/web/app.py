@@ -1,0 +1,74 @@
+"""The routes, put together and served."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import FastAPI
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from homeward.profile import load_profile
+from workers import sockets
+from workers.client import Homeward
+from workers.hospital import site_request
+from workers.planners import Planners
+from workers.settings import Settings
+from workers.web import health, notifications
+from workers.web.api import audits, operations, stays
+from workers.web.api.shapes import Problem
+from workers.web.errors import explain_errors
+from workers.web.oidc import Provider
+from workers.web.site import Site
+
+MAX_BODY_BYTES = 64 * 2**20
+MOST_CONNECTIONS = 1_000
+_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+
+
+def application(site: Site) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from another origin.
+    app = FastAPI(title="Homeward", version=version("homeward"), docs_url=None, redoc_url=None)
+    app.state.site = site
+    for router in (stays.router, audits.router, operations.router):
+        app.include_router(router, prefix="/api/v1", responses={"4XX": {"model": Problem}})
+    app.include_router(notifications.router, responses={"4XX": {"model": Problem}})
+    app.include_router(health.router)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
+    explain_errors(app)
+    app.openapi()["components"]["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
+    return app
+
+
+@asynccontextmanager
+async def serving(bound: socket.socket, homeward: Homeward, settings: Settings) -> AsyncIterator[Site]:
+    request = await site_request(homeward.pool, settings, Planners(settings).chosen().author)
+    provider = Provider(settings.oidc_issuer, settings) if settings.oidc_issuer else None
+    site = Site(settings, homeward, load_profile(settings.profile), request, provider)
+    config = uvicorn.Config(
+        application(site),
+        lifespan="off",
+        log_config=None,
+        access_log=False,  # A query may hold a patient's id.
+        server_header=False,
+        headers=list(_HEADERS.items()),
+        limit_concurrency=MOST_CONNECTIONS,
+        timeout_graceful_shutdown=5,
+    )
+    config.load()
+    config.ssl = sockets.tls(settings.http_cert_file, settings.http_key_file)
+    server = _Server(config)
+    running = asyncio.create_task(server.serve([bound]))
+    try:
+        yield site
+    finally:
+        server.should_exit = True
+        await running
+
+
+class _Server(uvicorn.Server):
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        """The command takes the signals, since it has more to stop than this."""
+        return nullcontext()

@@ -1,0 +1,51 @@
+"""The routes that need no credential. None gives patient data."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import Any
+
+from fastapi import APIRouter, Response
+from temporalio.service import RPCError
+
+from homeward.fhir.auth import public_key_set, read_key
+from homeward.store.database import UNAVAILABLE
+from schemas.base import Contract
+from workers.web.site import ThisSite
+
+router = APIRouter(tags=["Health"])
+
+
+class Readiness(Contract):
+    postgres: bool
+    temporal: bool
+
+
+@router.get("/healthz")
+async def health() -> dict[str, bool]:
+    """The process is alive."""
+    return {"alive": True}
+
+
+@router.get("/readyz", responses={503: {"model": Readiness}})
+async def readiness(site: ThisSite, response: Response) -> Readiness:
+    postgres, temporal = await asyncio.gather(
+        _answers(site.pool.fetchval("SELECT true")),
+        _answers(site.homeward.temporal.service_client.check_health()),
+    )
+    response.status_code = 200 if postgres and temporal else 503
+    return Readiness(postgres=postgres, temporal=temporal)
+
+
+@router.get("/.well-known/jwks.json")
+def key_set(site: ThisSite) -> dict[str, Any]:
+    """The public keys with which Homeward signs in to the FHIR server."""
+    files = (site.settings.fhir_key_file, site.settings.fhir_next_key_file)
+    keys = [read_key(file) for file in files if file]
+    return public_key_set(keys) if keys else {"keys": []}
+
+
+async def _answers(asked: Awaitable[bool]) -> bool:
+    try:
+        return await asyncio.wait_for(asked, 5)
+    except (*UNAVAILABLE, RPCError):
+        return False

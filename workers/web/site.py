@@ -1,0 +1,36 @@
+"""What every route is given to work with."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from homeward.profile import Profile
+from homeward.store.database import Pool
+from schemas import inbox
+from workers.client import Homeward
+from workers.settings import Settings
+from workers.web.oidc import Provider
+
+
+@dataclass(frozen=True)
+class Site:
+    """`request` has the planner and the profile. They are the site's to choose, and no caller's."""
+
+    settings: Settings
+    homeward: Homeward
+    profile: Profile
+    request: inbox.Request
+    provider: Provider | None
+
+    @property
+    def pool(self) -> Pool:
+        return self.homeward.pool
+
+
+async def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+ThisSite = Annotated[Site, Depends(site_of)]
