@@ -11,7 +11,10 @@ import pytest
 from hypothesis import settings
 
 from tests.anthropic_server import AnthropicServer
+from tests.fhir_server import Hospital
 from tests.harness import Command, Ward
+from tests.oidc_server import OidcServer
+from tests.service import service_of
 from workers.planners import Planners
 from workers.servers import Servers, servers
 from workers.settings import Settings
@@ -89,6 +92,41 @@ def open_ward(site):
 @pytest.fixture
 async def ward(claude, open_ward):
     async with open_ward(model_attempts=3) as opened:
+        yield opened
+
+
+@pytest.fixture
+def hospital(monkeypatch):
+    with Hospital() as server:
+        monkeypatch.setenv("HOMEWARD_FHIR_URL", server.url)
+        yield server
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    with OidcServer() as server:
+        monkeypatch.setenv("HOMEWARD_OIDC_ISSUER", server.origin)
+        monkeypatch.setenv("HOMEWARD_OIDC_AUDIENCE", "homeward")
+        yield server
+
+
+@pytest.fixture
+def open_service(open_ward):
+    @asynccontextmanager
+    async def opened(**settings):
+        settings = {"debounce_seconds": 0.3, "sweep_seconds": 0.5} | settings
+        async with (
+            open_ward(resident=True, **settings) as ward,
+            service_of(ward, Settings(**settings)) as service,
+        ):
+            yield service
+
+    return opened
+
+
+@pytest.fixture
+async def service(hospital, open_service):
+    async with open_service() as opened:
         yield opened
 
 

@@ -106,3 +106,11 @@ def wait_until(holds):
     while not holds():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
+
+
+async def soon(ask, seconds=PATIENCE_SECONDS):
+    """What `ask` gives, once that is true."""
+    async with asyncio.timeout(seconds):
+        while not (answer := await ask()):  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+    return answer

@@ -132,4 +132,4 @@ def _citable(stay: Stay, snapshot: Snapshot) -> list[str]:
         if stay.is_linked(r) or not encounter_key(r)
     ]
     readings = [reading.reference for result in snapshot.results for reading in result.readings]
-    return list(dict.fromkeys([*_references(snapshot), *readings, *others]))
+    return list(dict.fromkeys([*_references(snapshot), *readings, *sorted(others)]))
