@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint docs/rules.md
+.PHONY: install demo console test lint docs/rules.md
 
 install: .venv/.installed
 
@@ -14,6 +14,9 @@ install: .venv/.installed
 
 demo: install
 	$(BIN)/homeward demo
+
+console: install
+	$(BIN)/homeward serve --demo
 
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from homeward.planner.brief import Planner
+from homeward.planner.model import Model
 from homeward.review import Patience
 from homeward.store.buffer import Bounds
 from homeward.store.database import Pool
@@ -30,6 +31,7 @@ class Context:
 
     pool: Pool
     planner_for: Callable[[Author], Planner]
+    model_for: Callable[[str, str], Model]
     queue_for: Callable[[str], str]
     draft_attempts: int
     patience: Patience

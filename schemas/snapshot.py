@@ -1,5 +1,6 @@
 """The deterministic summary of one stay. Every fact keeps the FHIR reference that it came from."""
 
+import re
 from datetime import datetime
 from typing import Literal
 
@@ -57,6 +58,8 @@ class Reading(Contract):
     value: float
     comparator: str = ""
     day: int | None
+    # By the hospital's clock, and only as exact as the record. No model is sent it.
+    taken: str | None = None
 
 
 class Result(Contract):
@@ -174,6 +177,10 @@ class Snapshot(Contract):
     identifiers: list[str] = []
     text: str = ""
     digest: str = ""
+
+    @property
+    def needs_interpreter(self) -> bool:
+        return not re.match(r"en(g|glish)?\b", self.language or "en", re.IGNORECASE)
 
     @property
     def take_home(self) -> list[Medicine]:

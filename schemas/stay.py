@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from schemas.audit import Audit, Lane
 from schemas.base import Contract
+from schemas.critique import Critique
 from schemas.draft import Author, Usage
 from schemas.plan import Plan
 from schemas.snapshot import Section
@@ -77,5 +78,7 @@ class StayReport(Stay):
 
 class FullReport(StayReport):
     summary: str | None
+    snapshot_id: int | None
+    critique: Critique | None
     versions: list[Version]
     events: list[Event]

@@ -135,3 +135,18 @@ class Offer:
 @dataclass(frozen=True)
 class Drained:
     stay_ids: list[str]
+
+
+@dataclass(frozen=True)
+class StayVersion:
+    stay_id: str
+    version: int
+
+
+@dataclass(frozen=True)
+class Criticism:
+    of: StayVersion
+    planner: str
+    model: str
+    queue: str
+    attempts: int

@@ -19,10 +19,11 @@ from homeward.store import charts, database, inbox, registry, reports
 from homeward.store.database import Pool
 from homeward.store.inbox import Pending
 from schemas.inbox import Outcome, Request, Review
-from schemas.steps import Drain, Drained, StayId
+from schemas.steps import Criticism, Drain, Drained, StayId
 from workers import hospital, temporal
 from workers.servers import Servers
 from workers.settings import Settings
+from workflows.critique import CritiqueWorkflow
 from workflows.discharge_plan import DischargePlanWorkflow
 from workflows.replay import ReplayWorkflow
 
@@ -103,6 +104,15 @@ class Homeward:
                     earlier += (
                         await self.temporal.get_workflow_handle_for(ReplayWorkflow.run, name).result()
                     ).stay_ids
+
+    async def criticize(self, asked: Criticism) -> None:
+        await self.temporal.start_workflow(
+            CritiqueWorkflow.run,
+            asked,
+            id=f"{asked.of.stay_id}-critic-{asked.of.version}",
+            task_queue=self.task_queue,
+            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+        )
 
     async def outcomes(self, rows: Collection[Pending]) -> AsyncIterator[tuple[Pending, Outcome]]:
         """Each as it is stored, since a signal has no reply."""

@@ -40,6 +40,12 @@ class Planners:
     def model(self, planner: str, name: str | None) -> Model:
         return self._claude(name) if planner == "claude" else self._local(name)
 
+    def critic(self) -> Model:
+        settings = self._settings
+        assert settings.critic
+        planners_own = settings.model if settings.critic == settings.planner else None
+        return self.model(settings.critic, settings.critic_model or planners_own)
+
     async def in_actions(self, read: Submission | str, stay: Snapshot) -> Submission:
         """Free text is split by the chosen model, if there is one."""
         if not isinstance(read, str):

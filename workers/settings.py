@@ -75,6 +75,8 @@ class Settings(BaseSettings):
     local_api_key: SecretStr | None = None
     local_max_tokens: Annotated[int, Field(ge=1)] = 6_000
     local_prompt: Annotated[Literal["full", "short", "checklist"], ANY_CASE] = "full"
+    critic: Annotated[Literal["claude", "local"], ANY_CASE] | None = None
+    critic_model: str | None = None
     model_attempts: Annotated[int, Field(ge=1, le=100)] = 5
     model_concurrency: Annotated[int, Field(ge=1)] = 8
     model_calls_per_second: Annotated[float, Field(gt=0)] | None = None
@@ -115,9 +117,15 @@ class Settings(BaseSettings):
     http_port: _Port = 8000
     http_cert_file: FilePath | None = None
     http_key_file: FilePath | None = None
+    public_url: HttpUrl | None = None
+    session_idle_seconds: _Seconds = 1_800
+    contact: str | None = None
 
     oidc_issuer: str | None = Field(default=None, pattern=r"^https?://\S+$")
     oidc_audience: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_scopes: str = "openid profile"
     oidc_roles_claim: str = "roles"
     oidc_integration_role: str = "integration"
     oidc_reviewer_role: str = "reviewer"
@@ -132,8 +140,10 @@ class Settings(BaseSettings):
         for given, needed in _NEEDS.items():
             if getattr(self, given) and not getattr(self, needed):
                 raise ValueError(f"HOMEWARD_{given.upper()} needs HOMEWARD_{needed.upper()}")
-        if self.oidc_issuer and not self.oidc_audience:
-            raise ValueError("HOMEWARD_OIDC_ISSUER needs HOMEWARD_OIDC_AUDIENCE")
+        if self.oidc_issuer and not (self.oidc_audience or self.oidc_client_id):
+            raise ValueError("HOMEWARD_OIDC_ISSUER needs HOMEWARD_OIDC_CLIENT_ID or HOMEWARD_OIDC_AUDIENCE")
+        if self.oidc_client_id and not (self.oidc_issuer and self.public_url):
+            raise ValueError("HOMEWARD_OIDC_CLIENT_ID needs HOMEWARD_OIDC_ISSUER and HOMEWARD_PUBLIC_URL")
         if self.fhir_token and self.fhir_client_id:
             raise ValueError("Set HOMEWARD_FHIR_TOKEN or HOMEWARD_FHIR_CLIENT_ID, and not both")
         return self

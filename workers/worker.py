@@ -1,9 +1,10 @@
 """The Temporal worker and the sweeper, beside a client."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
+from functools import partial
 
 import structlog
 from temporalio.client import Client
@@ -12,6 +13,7 @@ from temporalio.worker import Worker
 from activities.candidates import CandidateSteps
 from activities.chart import ChartSteps
 from activities.context import Context, Method
+from activities.critic import CriticSteps
 from activities.guard import Guard
 from activities.inbox import InboxSteps
 from activities.live import LiveSteps
@@ -19,7 +21,8 @@ from activities.planning import PlanningSteps
 from activities.replay import ReplaySteps
 from activities.review import ReviewSteps
 from homeward.fhir.server import FhirServer
-from homeward.store import charts
+from homeward.store import charts, critiques
+from schemas.steps import Criticism
 from workers import prometheus, temporal
 from workers.client import Homeward, connected
 from workers.planners import Planners
@@ -27,6 +30,7 @@ from workers.resolving import resolve_events, resolver_for
 from workers.schedule import keep_replay_schedule
 from workers.servers import Servers
 from workers.settings import Settings
+from workflows.critique import CritiqueWorkflow
 from workflows.discharge_plan import DischargePlanWorkflow
 from workflows.replay import ReplayWorkflow
 
@@ -57,6 +61,7 @@ async def working(
         context = Context(
             pool=pool,
             planner_for=planners.build,
+            model_for=planners.model,
             queue_for=planners.queue_for,
             draft_attempts=settings.model_attempts,
             patience=settings.patience,
@@ -71,7 +76,11 @@ async def working(
             await stack.enter_async_context(_model_worker(client, context, settings, planner))
         if homeward.fhir:
             await stack.enter_async_context(_chart_worker(client, context, homeward.fhir))
-        stack.callback(asyncio.create_task(_sweep(homeward, settings.sweep_seconds)).cancel)
+        chores = [partial(_sweep, homeward, settings.sweep_seconds)]
+        if resident and settings.critic:
+            chores.append(partial(_ask_critic, homeward, settings, planners))
+        for chore in chores:
+            stack.callback(asyncio.create_task(_every(settings.sweep_seconds, chore)).cancel)
         if resident:
             await stack.enter_async_context(
                 _stay_worker(client, context, await keep_replay_schedule(client, settings))
@@ -89,13 +98,13 @@ def _stay_worker(client: Client, context: Context, queue: str) -> Worker:
     return Worker(
         client,
         task_queue=queue,
-        workflows=[DischargePlanWorkflow, ReplayWorkflow],
+        workflows=[DischargePlanWorkflow, ReplayWorkflow, CritiqueWorkflow],
         activities=[
             *(inbox.read_inbox, inbox.give_up, chart.fetch_chart, chart.summarize),
             *(planning.begin_planning, planning.draft_plan, planning.audit_plan, planning.route_plan),
             *(review.sign_plan, review.save_edit, review.remind),
             *(replay.claim_batch, replay.draft_candidate, replay.offer_candidate),
-            CandidateSteps(context).weigh_candidate,
+            *(CandidateSteps(context).weigh_candidate, CriticSteps(context).do_without_critic),
         ],
         interceptors=[Guard()],
         max_concurrent_activities=20,
@@ -110,7 +119,11 @@ def _model_worker(client: Client, context: Context, settings: Settings, planner:
     return Worker(
         client,
         task_queue=context.queue_for(planner),
-        activities=[PlanningSteps(context).draft_plan, ReplaySteps(context).draft_candidate],
+        activities=[
+            PlanningSteps(context).draft_plan,
+            ReplaySteps(context).draft_candidate,
+            CriticSteps(context).criticize_plan,
+        ],
         interceptors=[Guard()],
         max_concurrent_activities=settings.model_concurrency,
         max_task_queue_activities_per_second=settings.model_calls_per_second,
@@ -129,12 +142,23 @@ def _chart_worker(client: Client, context: Context, server: FhirServer) -> Worke
     )
 
 
-async def _sweep(homeward: Homeward, seconds: float) -> None:
+async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
     while True:
         try:
-            if count := await homeward.sweep(grace=timedelta(seconds=min(seconds, 5))):
-                log.info("swept", stays=count)
-            await charts.drop_unused(homeward.pool)
+            await chore()
         except Exception as error:  # Nothing awaits this task, so it must outlive any fault.
             log.warning("sweep failed", error=type(error).__name__)
         await asyncio.sleep(seconds)
+
+
+async def _sweep(homeward: Homeward, seconds: float) -> None:
+    if count := await homeward.sweep(grace=timedelta(seconds=min(seconds, 5))):
+        log.info("swept", stays=count)
+    await charts.drop_unused(homeward.pool)
+
+
+async def _ask_critic(homeward: Homeward, settings: Settings, planners: Planners) -> None:
+    assert settings.critic
+    model, queue = planners.critic().name, planners.queue_for(settings.critic)
+    for wanted in await critiques.wanted(homeward.pool, most=50):
+        await homeward.criticize(Criticism(wanted, settings.critic, model, queue, settings.model_attempts))

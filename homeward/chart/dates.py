@@ -20,6 +20,14 @@ class Moment:
     earliest: datetime
     latest: datetime
 
+    def written(self, zone: tzinfo) -> str:
+        first, last = self.earliest, self.latest
+        if first == last:
+            return f"{first.astimezone(zone):%b %-d, %Y, %H:%M}"
+        if first.month != last.month:
+            return str(first.year)
+        return f"{first:%b %-d, %Y}" if first.day == last.day else f"{first:%b %Y}"
+
 
 @lru_cache(maxsize=8192)
 def read_moment(text: str, zone: tzinfo) -> Moment:

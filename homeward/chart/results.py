@@ -213,7 +213,11 @@ def _reading(stay: Stay, measured: _Measured, observation: Json) -> Reading | No
             return None
     comparator = text_of(quantity.get("comparator")) or ""
     return Reading(
-        reference=reference_to(observation), value=value, comparator=comparator, day=stay.day(measured.when)
+        reference=reference_to(observation),
+        value=value,
+        comparator=comparator,
+        day=stay.day(measured.when),
+        taken=measured.when.written(stay.zone) if measured.when else None,
     )
 
 

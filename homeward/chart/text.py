@@ -9,18 +9,18 @@ from schemas.snapshot import Allergy, Diagnosis, Listing, Medicine, Reading, Res
 MOST_PROCEDURES = 25
 MOST_GAPS = 20
 
-_ALLERGY_STATES = {
+ALLERGY_STATES = {
     "none_known": "No known allergies.",
     "not_recorded": "NOT RECORDED. This does not mean that there are none.",
     "withheld": "WITHHELD by the source, in whole or in part.",
 }
-_SOURCES = {
+SOURCES = {
     "discharge": "discharge prescription",
     "inpatient": "ward order",
     "order": "order",
     "home": "home",
 }
-_STATES = {"in_force": "", "held": " ON HOLD", "stopped": " STOPPED", "lapsed": " ended before discharge"}
+STATES = {"in_force": "", "held": " ON HOLD", "stopped": " STOPPED", "lapsed": " ended before discharge"}
 _SCORES = {"egfr": "eGFR {:g} mL/min/1.73m2", "crcl": "creatinine clearance {:g} mL/min"}
 _NO_PLAN = {
     "died": "The patient had died by discharge.",
@@ -38,12 +38,15 @@ def render(snapshot: Snapshot) -> tuple[str, dict[str, list[str]]]:
     page = _Page(snapshot.identifiers)
     page.section("Patient", [_person(snapshot), why_no_plan(snapshot) or ""])
     page.labelled(
-        "Diagnoses", "D", [(_diagnosis(d), [d.reference]) for d in snapshot.diagnoses], "None recorded."
+        "Diagnoses",
+        "D",
+        [(describe_diagnosis(d), [d.reference]) for d in snapshot.diagnoses],
+        "None recorded.",
     )
     procedures = [(p.name, [p.reference]) for p in snapshot.procedures]
     page.labelled("Procedures", "P", procedures[:MOST_PROCEDURES], note=_cut(procedures, MOST_PROCEDURES))
     allergies = [(_allergy(allergy), [allergy.reference]) for allergy in snapshot.allergies]
-    page.labelled("Allergies", "A", allergies, note=_ALLERGY_STATES.get(snapshot.allergy_state))
+    page.labelled("Allergies", "A", allergies, note=ALLERGY_STATES.get(snapshot.allergy_state))
     results = [(_result(result), [r.reference for r in result.readings]) for result in snapshot.results]
     page.labelled("Latest results (admission is day 1)", "L", results, "None recorded.")
     page.section(
@@ -103,7 +106,7 @@ def _person(snapshot: Snapshot) -> str:
     )
 
 
-def _diagnosis(diagnosis: Diagnosis) -> str:
+def describe_diagnosis(diagnosis: Diagnosis) -> str:
     if diagnosis.principal:
         return f"{diagnosis.name} (reason for the stay)"
     return diagnosis.name + (" (past)" if diagnosis.past else "" if diagnosis.this_stay else " (ongoing)")
@@ -148,7 +151,7 @@ def _listing(listing: Listing, medicine: Medicine) -> str:
         f'"{listing.directions}"' if listing.directions and len(listing.directions) > 40 else None,
         re.sub(r"(?i)^for (?=to |for )", "", f"for {listing.reason}") if listing.reason else None,
     ]
-    return f"{_SOURCES[listing.source]}{_STATES[listing.state]}: {', '.join(filter(None, words))}"
+    return f"{SOURCES[listing.source]}{STATES[listing.state]}: {', '.join(filter(None, words))}"
 
 
 def describe_dosing(listing: Listing) -> str:

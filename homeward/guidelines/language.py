@@ -239,7 +239,7 @@ def _lacks(names: str) -> Question:
 def _language() -> Question:
     def ask(case: Case, _: Subject | None) -> Answer:
         language = case.snapshot.language or "en"
-        return Answer(not re.match(r"en(g|glish)?\b", language, re.I), (Fact(f"language: {language}"),))
+        return Answer(case.snapshot.needs_interpreter, (Fact(f"language: {language}"),))
 
     return ask
 

@@ -17,7 +17,7 @@ async def create_key(db: Db, name: str, roles: Collection[Role]) -> tuple[ApiKey
     secret = f"{KEY_PREFIX}{key_id}_{secrets.token_urlsafe(32)}"
     (row,) = await db.fetch(
         "INSERT INTO api_keys (key_id, digest, name, roles) VALUES ($1, $2, $3, $4) RETURNING *",
-        *(key_id, _digest(secret), name, sorted(set(roles))),
+        *(key_id, digest(secret), name, sorted(set(roles))),
     )
     return ApiKey.model_validate(dict(row)), secret
 
@@ -35,9 +35,7 @@ async def revoke_key(db: Db, key_id: str) -> bool:
 
 
 async def holder_of(db: Db, secret: str) -> Caller | None:
-    row = await db.fetchrow(
-        "SELECT * FROM api_keys WHERE digest = $1 AND revoked_at IS NULL", _digest(secret)
-    )
+    row = await db.fetchrow("SELECT * FROM api_keys WHERE digest = $1 AND revoked_at IS NULL", digest(secret))
     return Caller(name=row["name"], account=f"key {row['key_id']}", roles=row["roles"]) if row else None
 
 
@@ -49,6 +47,17 @@ async def note_read(db: Db, caller: Caller, what: str, stay_ids: Collection[str]
     )
 
 
+async def note_glance(db: Db, caller: Caller, what: str, stay_ids: Collection[str]) -> None:
+    """For a page that refreshes itself: the same read is recorded once in a quarter of an hour."""
+    repeated = await db.fetchval(
+        """SELECT true FROM reads WHERE read_id > (SELECT max(read_id) - 1000 FROM reads)
+        AND (account, what, stay_ids) = ($1, $2, $3) AND at > now() - interval '15 minutes' LIMIT 1""",
+        *(caller.account, what, sorted(stay_ids)),
+    )
+    if stay_ids and not repeated:
+        await note_read(db, caller, what, sorted(stay_ids))
+
+
 async def reads(db: Db, stay_id: str | None, after: int, most: int) -> list[Read]:
     rows = await db.fetch(
         "SELECT * FROM reads WHERE read_id > $2 AND ($1::text IS NULL OR stay_ids @> ARRAY[$1]) "
@@ -58,5 +67,5 @@ async def reads(db: Db, stay_id: str | None, after: int, most: int) -> list[Read
     return [Read.model_validate(dict(row)) for row in rows]
 
 
-def _digest(secret: str) -> bytes:
-    return hashlib.sha256(secret.encode()).digest()
+def digest(secret: str) -> bytes:
+    return hashlib.sha256(secret.encode(errors="replace")).digest()

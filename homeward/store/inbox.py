@@ -69,6 +69,16 @@ async def read(db: Db, stay_id: str, row_id: str) -> Asked | None:
     return _KINDS[row["kind"]].model_validate(row["body"]) if row else None
 
 
+async def review(db: Db, stay_id: str, row_id: str) -> tuple[Review, Outcome | None] | None:
+    row = await db.fetchrow(
+        "SELECT body, outcome FROM inbox WHERE (stay_id, row_id, kind) = ($1, $2, 'review') AND body != '{}'",
+        *(stay_id, row_id),
+    )
+    if row is None:
+        return None
+    return Review.model_validate(row["body"]), row["outcome"] and Outcome.model_validate(row["outcome"])
+
+
 async def has_pending_review(db: Db, stay_id: str) -> bool:
     query = "SELECT true FROM inbox WHERE stay_id = $1 AND kind = 'review' AND outcome IS NULL"
     return bool(await db.fetchval(query, stay_id))

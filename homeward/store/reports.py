@@ -20,11 +20,12 @@ VERSIONS = """
 _STAYS = """
     SELECT s.*, s.author ->> 'planner' AS planner, s.author ->> 'model' AS model, profiles.name AS profile,
            plan, audit, coalesce(snapshot -> 'source_lacks', '[]') AS to_acknowledge,
-           snapshot ->> 'text' AS summary
+           snapshot ->> 'text' AS summary, snapshots.id AS snapshot_id, critique
     FROM stays s
     LEFT JOIN profiles ON profiles.id = s.profile_id
     LEFT JOIN versions v ON (v.stay_id, v.version) = (s.stay_id, s.version) AND s.lane IS NOT NULL
     LEFT JOIN audits a ON (a.stay_id, a.version, a.at_signing) = (v.stay_id, v.version, false)
+    LEFT JOIN critiques c ON (c.stay_id, c.version) = (v.stay_id, v.version)
     LEFT JOIN snapshots ON snapshots.id = coalesce(v.snapshot_id, s.snapshot_id)
 """
 

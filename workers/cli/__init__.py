@@ -14,7 +14,7 @@ from homeward.errors import BusyError, InputError, whereabouts
 from homeward.fhir.faults import RefusedError
 from schemas.base import one_line
 from workers import logs
-from workers.cli import doctor, evaluation, keys, offline, planning, quality, services, stays
+from workers.cli import doctor, evaluation, keys, login, offline, planning, quality, services, stays
 
 app = typer.Typer(
     help="Discharge plans from FHIR records: a Planner drafts, sourced rules audit, a clinician signs.",
@@ -36,6 +36,7 @@ app.command()(services.serve)
 app.command()(services.worker)
 app.command()(services.web)
 app.command()(services.listen)
+app.command()(login.login)
 app.command()(doctor.doctor)
 app.add_typer(keys.app, name="keys")
 

@@ -1,5 +1,7 @@
 """The arguments that several commands take, and the files that they name."""
 
+import os
+import pwd
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -68,3 +70,10 @@ def read_plan_file(path: Path) -> str:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
+
+
+def system_account() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        return f"uid {os.getuid()}"

@@ -89,6 +89,14 @@ def demo() -> None:
     _plan([STAYS], [], read_settings(profile="default"), ScriptedPlanner.author, report)
 
 
+async def plan_demo(homeward: "Homeward", settings: Settings) -> None:
+    settings = settings.model_copy(update={"profile": "default"})
+    request = await site_request(homeward.pool, settings, ScriptedPlanner.author)
+    profile = load_profile(settings.profile)
+    with open_export([STAYS], profile) as export:
+        await plan_all(homeward, export, export.find_stays(profile.source, []), request)
+
+
 def _plan(
     paths: list[Path],
     named: list[str],

@@ -12,6 +12,8 @@ import typer
 from homeward.profile import load_profile
 from homeward.store.database import Pool
 from workers import sockets
+from workers.cli.login import has_display, sign_in_link
+from workers.cli.planning import plan_demo
 from workers.cli.session import with_client, with_database, with_worker
 from workers.cli.terminal import note
 from workers.planners import Planners
@@ -25,16 +27,24 @@ HttpPort = Annotated[int | None, typer.Option(metavar="N", help="Default: 8000. 
 MllpPort = Annotated[int | None, typer.Option(metavar="N", help="Default: 2575. With 0, any that is free.")]
 
 
-def serve(http_port: HttpPort = None, mllp_port: MllpPort = None) -> None:
-    """Run everything in one process: the web service, the HL7 listener and the worker."""
+def serve(
+    http_port: HttpPort = None,
+    mllp_port: MllpPort = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Plan the synthetic stays, and open a browser.")
+    ] = False,
+) -> None:
+    """Run everything in one process: the console, the API, the HL7 listener and the worker."""
     settings = _checked(read_settings(http_port=http_port, mllp_port=mllp_port))
     with _until_stopped(), _http(settings) as http, _mllp(settings) as mllp:
 
         async def run(homeward: "Homeward", servers: Servers) -> None:
+            if demo:
+                await plan_demo(homeward, settings)
             _say_where_temporal_is(servers)
             async with asyncio.TaskGroup() as parts:
                 parts.create_task(_listen(mllp, homeward.pool, settings))
-                parts.create_task(_serve(http, homeward, settings))
+                parts.create_task(_serve(http, homeward, settings, servers, browse=demo))
 
         with_worker(settings, run, resident=True)
 
@@ -54,7 +64,7 @@ def web(http_port: HttpPort = None) -> None:
     """Run only the web service."""
     settings = _checked(read_settings(http_port=http_port))
     with _until_stopped(), _http(settings) as http:
-        with_client(settings, lambda homeward, _: _serve(http, homeward, settings))
+        with_client(settings, lambda homeward, servers: _serve(http, homeward, settings, servers))
 
 
 def listen(mllp_port: MllpPort = None) -> None:
@@ -67,6 +77,8 @@ def listen(mllp_port: MllpPort = None) -> None:
 def _checked(settings: Settings) -> Settings:
     """Before any server starts."""
     Planners(settings).chosen()
+    if settings.critic:
+        Planners(settings).critic()
     load_profile(settings.profile)
     return settings
 
@@ -101,9 +113,20 @@ async def _listen(bound: socket.socket, pool: Pool, settings: Settings) -> None:
         await asyncio.Event().wait()
 
 
-async def _serve(bound: socket.socket, homeward: "Homeward", settings: Settings) -> None:
+async def _serve(
+    bound: socket.socket, homeward: "Homeward", settings: Settings, servers: Servers, *, browse: bool = False
+) -> None:
     from workers.web.app import serving  # FastAPI is slow to import.
 
-    async with serving(bound, homeward, settings):
-        note(f"The web service is at http{'s' * bool(settings.http_cert_file)}://{sockets.address_of(bound)}")
+    async with serving(bound, homeward, settings, servers.temporal_ui):
+        url = f"http{'s' * bool(settings.http_cert_file)}://{sockets.address_of(bound)}"
+        note(f"The web service is at {url}")
+        # A hospital's log is no place for a credential.
+        if not (settings.database_url or settings.oidc_issuer):
+            link = await sign_in_link(homeward.pool, settings, url)
+            note(f"Sign in to the console, once, at {link}")
+            if browse and has_display():
+                typer.launch(link)
+        elif not settings.oidc_issuer:
+            note("`homeward login` prints a link to the console.")
         await asyncio.Event().wait()

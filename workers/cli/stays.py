@@ -1,7 +1,5 @@
 """The commands about stored stays: list, show and review."""
 
-import os
-import pwd
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,7 +14,7 @@ from schemas.audit import Lane
 from schemas.draft import Author
 from schemas.inbox import Outcome, Review, ReviewDecision
 from workers.cli import views
-from workers.cli.inputs import AsJson, read_plan_file
+from workers.cli.inputs import AsJson, read_plan_file, system_account
 from workers.cli.session import with_database, with_worker
 from workers.cli.terminal import emit, note, out
 from workers.planners import Planners
@@ -89,7 +87,7 @@ def review(
             decision=decision,
             version=version,
             reviewer=reviewer,
-            account=_account(),
+            account=system_account(),
             overrides=dict(map(_override, override or [])),
             acknowledge=acknowledge,
             note=note_text or None,
@@ -125,10 +123,3 @@ def _override(flag: str) -> tuple[str, str]:
             '--override needs a rule and a reason, as in --override "metformin-egfr=Nephrology agrees".'
         )
     return rule, reason
-
-
-def _account() -> str:
-    try:
-        return pwd.getpwuid(os.getuid()).pw_name
-    except KeyError:
-        return f"uid {os.getuid()}"

@@ -5,32 +5,19 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from homeward.documents.wording import CATEGORIES, STATUSES, describe_event, unsaid, written_by
 from schemas.audit import Audit, Finding
-from schemas.plan import Action, Category, Plan
-from schemas.stay import Event, FullReport, StayReport, Version
+from schemas.plan import Action, Plan
+from schemas.stay import FullReport, StayReport, Version
 from workers.cli.terminal import hanging, heading, out
 
-_TITLES: dict[Category, str] = {
-    "medication": "Medicines",
-    "follow_up": "Visits and calls",
-    "monitoring": "Tests and checks",
-    "education": "What to know",
-}
 _DECISIONS = {"start": "green", "change": "yellow", "stop": "red", "hold": "red", "continue": ""}
 _VERDICTS = {"pass": "green", "flagged": "yellow", "rejected": "red"}
-_STATUSES = {"ready": "ready to sign", "in_review": "in review", "not_applicable": "no plan"}
-_ORIGINS = {
-    "draft": "drafted",
-    "replay": "drafted in replay",
-    "edit": "edited",
-    "carried": "carried to a newer chart",
-    "reused": "reused",
-}
 _MOST_REFERENCES = 4
 
 
 def show_plan(plan: Plan) -> None:
-    for category, title in _TITLES.items():
+    for category, title in CATEGORIES.items():
         if actions := [action for action in plan.actions if action.type == category]:
             heading(title)
             hanging((_label(action), _details(action)) for action in actions)
@@ -43,11 +30,7 @@ def _label(action: Action) -> Text:
 
 
 def _details(action: Action) -> Text:
-    """A signer must see a typed field that the words leave out."""
-    drug = action.medication
-    typed = [drug.name, drug.dose, drug.frequency] if drug else []
-    unsaid = [field for field in typed if field and field.lower() not in action.details.lower()]
-    aside = "; ".join([*unsaid, *filter(None, [action.owner])])
+    aside = "; ".join([*unsaid(action), *filter(None, [action.owner])])
     return Text.assemble(action.details, (f" [{aside}]" if aside else "", "dim"))
 
 
@@ -80,8 +63,8 @@ def _finding(finding: Finding) -> Text:
 
 
 def standing(stay: StayReport) -> Text:
-    lane = Text(f"{stay.lane}, ", style=stay.lane) if stay.lane and stay.status in _STATUSES else Text()
-    status = "escalated" if stay.escalated_at else _STATUSES.get(stay.status, stay.status)
+    lane = Text(f"{stay.lane}, ", style=stay.lane) if stay.lane and stay.status in STATUSES else Text()
+    status = "escalated" if stay.escalated_at else STATUSES.get(stay.status, stay.status)
     return Text.assemble(lane, status, f" by {stay.signed_by}" if stay.signed_by else "")
 
 
@@ -94,8 +77,11 @@ def show_stays(stays: Sequence[StayReport]) -> None:
         out.print(line, soft_wrap=True)
         if stay.reason:
             hanging([(" " * 10, stay.reason)])
-    counts = Counter(stay.lane if stay.status in ("ready", "in_review") else stay.status for stay in stays)
-    tally = ", ".join(f"{count} {_STATUSES.get(kind or '', kind)}" for kind, count in counts.most_common())
+    counts = Counter(
+        stay.lane if stay.status in ("ready", "in_review") else STATUSES.get(stay.status, stay.status)
+        for stay in stays
+    )
+    tally = ", ".join(f"{count} {kind}" for kind, count in counts.most_common())
     out.print(f"\n{len(stays)} stay{'s' * (len(stays) != 1)}{f': {tally}' if tally else ''}.")
 
 
@@ -115,7 +101,7 @@ def show_stay(stay: FullReport, *, in_full: bool = False) -> None:
     heading("History (UTC)")
     entries = [
         *((v.created_at, _version(v)) for v in stay.versions),
-        *((e.at, _event(e)) for e in stay.events),
+        *((e.at, describe_event(e)) for e in stay.events),
     ]
     hanging((f"{at:%Y-%m-%d %H:%M}", words) for at, words in sorted(entries, key=lambda entry: entry[0]))
     if stay.status in ("ready", "in_review"):
@@ -125,7 +111,6 @@ def show_stay(stay: FullReport, *, in_full: bool = False) -> None:
 
 
 def _version(version: Version) -> str:
-    author = version.author and " ".join(filter(None, [version.author.planner, version.author.model]))
     audit, usage = version.audit, version.usage
     rules = ", ".join(dict.fromkeys(f.rule for f in audit.blocking("fail", "unknown"))) if audit else ""
     verdict = f": {audit.verdict}{f' ({rules})' if rules else ''}" if audit else ""
@@ -134,23 +119,7 @@ def _version(version: Version) -> str:
         if usage and usage.calls
         else ""
     )
-    written = f"{_ORIGINS[version.origin]}, by {version.editor or author}"
-    return f"Version {version.version} {written}{verdict}.{tokens}"
-
-
-def _event(event: Event) -> str:
-    if event.kind == "event":
-        happened = "died" if event.detail.get("died") else event.detail["happened"].replace("_", " ")
-        return f"{event.detail['label']} from {event.actor}: {happened}."
-    detail = {key: value for key, value in event.detail.items() if key not in ("account", "reason")}
-    said = [
-        *(f"override of {rule}: {why}" for rule, why in detail.pop("overrides", {}).items()),
-        *(f"acknowledged: no {section.replace('_', ' ')}" for section in detail.pop("acknowledged", [])),
-        *map(str, detail.values()),
-    ]
-    what = _STATUSES.get(event.kind, event.kind).capitalize()
-    who = f" by {event.actor}, on version {event.version}" if event.actor else ""
-    return f"{what}{who}{': ' if said else ''}{'; '.join(said)}".rstrip(".") + "."
+    return f"Version {version.version} {written_by(version)}{verdict}.{tokens}"
 
 
 def _next_commands(stay: StayReport) -> Iterator[str]:

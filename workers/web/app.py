@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import uvicorn
 from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from homeward.profile import load_profile
@@ -19,13 +20,20 @@ from workers.settings import Settings
 from workers.web import health, notifications
 from workers.web.api import audits, operations, stays
 from workers.web.api.shapes import Problem
+from workers.web.console import editing, quality, queue, signin, stay
 from workers.web.errors import explain_errors
 from workers.web.oidc import Provider
 from workers.web.site import Site
 
 MAX_BODY_BYTES = 64 * 2**20
 MOST_CONNECTIONS = 1_000
-_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+_HEADERS = {
+    "cache-control": "no-store",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self' data:; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+}
 
 
 def application(site: Site) -> FastAPI:
@@ -35,7 +43,17 @@ def application(site: Site) -> FastAPI:
     for router in (stays.router, audits.router, operations.router):
         app.include_router(router, prefix="/api/v1", responses={"4XX": {"model": Problem}})
     app.include_router(notifications.router, responses={"4XX": {"model": Problem}})
-    app.include_router(health.router)
+    for router in (
+        health.router,
+        signin.router,
+        signin.signed_in,
+        queue.router,
+        stay.router,
+        editing.router,
+        quality.router,
+    ):
+        app.include_router(router)
+    app.mount("/static", StaticFiles(packages=[("workers.web.console", "static")]))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     explain_errors(app)
     app.openapi()["components"]["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
@@ -43,10 +61,12 @@ def application(site: Site) -> FastAPI:
 
 
 @asynccontextmanager
-async def serving(bound: socket.socket, homeward: Homeward, settings: Settings) -> AsyncIterator[Site]:
+async def serving(
+    bound: socket.socket, homeward: Homeward, settings: Settings, temporal_ui: str | None = None
+) -> AsyncIterator[Site]:
     request = await site_request(homeward.pool, settings, Planners(settings).chosen().author)
     provider = Provider(settings.oidc_issuer, settings) if settings.oidc_issuer else None
-    site = Site(settings, homeward, load_profile(settings.profile), request, provider)
+    site = Site(settings, homeward, load_profile(settings.profile), request, provider, temporal_ui)
     config = uvicorn.Config(
         application(site),
         lifespan="off",

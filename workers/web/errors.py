@@ -23,14 +23,14 @@ def explain_errors(app: FastAPI) -> None:
 
 
 async def _answer(request: Request, error: Exception) -> Response:
-    status, detail = _explained(error)
+    status, detail = explained(error)
     headers = error.headers if isinstance(error, HTTPException) else None
     return JSONResponse(
         {"detail": one_line(detail)}, status, {"retry-after": "5"} if status == 503 else headers
     )
 
 
-def _explained(error: Exception) -> tuple[int, str]:
+def explained(error: Exception) -> tuple[int, str]:
     match error:
         case HTTPException():
             return error.status_code, error.detail

@@ -22,6 +22,7 @@ class Site:
     profile: Profile
     request: inbox.Request
     provider: Provider | None
+    temporal_ui: str | None
 
     @property
     def pool(self) -> Pool:

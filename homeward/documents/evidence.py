@@ -1,0 +1,29 @@
+"""The chart facts behind a finding, in words."""
+
+from homeward.chart.text import SOURCES, STATES, describe_dosing
+from schemas.snapshot import Listing, Reading, Result, Snapshot
+
+
+def facts_of(snapshot: Snapshot) -> dict[str, str]:
+    """By FHIR reference."""
+    listings = [listing for medicine in snapshot.medications for listing in medicine.listings]
+    return {
+        **{each.reference: f"Diagnosis: {each.name}" for each in snapshot.diagnoses},
+        **{each.reference: f"Procedure: {each.name}" for each in snapshot.procedures},
+        **{each.reference: f"Allergy: {each.name}" for each in snapshot.allergies},
+        **{each.reference: f"Pending: {each.name}" for each in snapshot.pending},
+        **{
+            reading.reference: f"{result.name} {value_of(reading, result)}, {reading.taken or 'undated'}"
+            for result in snapshot.results
+            for reading in result.readings
+        },
+        **{each.reference: _listing(each) for each in listings},
+    }
+
+
+def _listing(listing: Listing) -> str:
+    return f"{listing.name} {describe_dosing(listing)} ({SOURCES[listing.source]}{STATES[listing.state]})"
+
+
+def value_of(reading: Reading, result: Result) -> str:
+    return f"{reading.comparator}{reading.value:g} {result.unit}".strip()

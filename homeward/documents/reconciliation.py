@@ -1,0 +1,58 @@
+"""Each medicine as it was at home, as it is ordered, and as it is planned."""
+
+from dataclasses import dataclass
+
+from homeward.auditor.reading import Reading, read
+from homeward.auditor.submission import Submission
+from homeward.guidelines.regimen import Instruction
+from schemas.plan import Action, Plan
+from schemas.snapshot import Listing, Medicine, Snapshot
+
+_FIRST_TO_READ = (None, "start", "change", "stop", "hold", "continue")
+
+
+@dataclass(frozen=True)
+class Line:
+    """`medicine` is None if the drug is on no list of the chart. `planned` is empty if it was dropped."""
+
+    name: str
+    medicine: Medicine | None
+    planned: list[tuple[Action, Instruction]]
+
+    @property
+    def home(self) -> list[Listing]:
+        return [each for each in self._listings if each.source == "home"]
+
+    @property
+    def ordered(self) -> list[Listing]:
+        return [each for each in self._listings if each.source != "home"]
+
+    @property
+    def _listings(self) -> list[Listing]:
+        return self.medicine.listings if self.medicine else []
+
+
+def read_plan(plan: Plan, snapshot: Snapshot) -> Reading:
+    """As the Auditor reads it, so that no paper can disagree with the audit."""
+    return read(Submission(plan), snapshot, [])
+
+
+def reconciliation(reading: Reading) -> list[Line]:
+    """What was dropped comes first, and what is unchanged last."""
+    lines = [
+        Line(medicine.name, medicine, [pair for pair in reading.decided if pair[1].medicine is medicine])
+        for medicine in reading.snapshot.medications
+        if not medicine.hospital_only or reading.decisions_on(medicine)
+    ]
+    lines += [
+        Line(drug.name, None, [(action, drug)]) for action, drug in reading.decided if not drug.medicine
+    ]
+    return sorted(
+        lines, key=lambda line: _FIRST_TO_READ.index(line.planned[0][1].decision if line.planned else None)
+    )
+
+
+def undecided_actions(reading: Reading) -> list[Action]:
+    """Actions about medicines that decide on none, such as "bring your pills"."""
+    deciding = {id(action) for action, _ in reading.decided}
+    return [each for each in reading.actions if each.type == "medication" and id(each) not in deciding]

@@ -1,0 +1,72 @@
+"""The review queue, most urgent first."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from homeward.store.database import Db
+from schemas.audit import Lane
+from schemas.snapshot import Banner
+from schemas.stay import Stay
+
+View = Literal["open", "red", "yellow", "green", "signed", "all"]
+
+PAGE_SIZE = 50
+_OPEN = "status IN ('planning', 'ready', 'in_review', 'failed')"
+_VIEWS: dict[View, str] = {
+    "open": _OPEN,
+    "red": f"{_OPEN} AND lane = 'red'",
+    "yellow": f"{_OPEN} AND lane = 'yellow'",
+    "green": f"{_OPEN} AND lane = 'green'",
+    "signed": "status = 'signed'",
+    "all": "true",
+}
+_HAS_LEFT = "coalesce(banner ->> 'discharged_at' IS NOT NULL OR course = 'left', false)"
+# Times to discharge are compared in steps of four hours, so that risk decides between near ones. A
+# discharge with no time is taken to be within the first step.
+_URGENCY = f"""
+    NOT {_OPEN}, signed_at DESC,
+    CASE WHEN status = 'failed' OR lane = 'red' THEN 0
+        WHEN lane = 'yellow' THEN 1 WHEN lane = 'green' THEN 2 END,
+    CASE WHEN {_HAS_LEFT} THEN 0 ELSE greatest(1, ceil(date_part('epoch', leaves_at - now()) / 14400)) END,
+    risk DESC NULLS LAST, waiting_since, number
+"""
+_SEARCHED = (
+    "concat_ws(' ', banner ->> 'name', banner ->> 'record_number', stay_id, encounter_id, patient_id, reason)"
+)
+
+
+class Entry(Stay):
+    banner: Banner
+    risk: float | None
+    leaves_at: datetime | None
+    has_left: bool
+    since: datetime
+
+
+@dataclass(frozen=True)
+class Queue:
+    entries: list[Entry]
+    total: int
+    by_lane: dict[Lane, int]
+
+
+async def queue(db: Db, view: View, search: str, page: int) -> Queue:
+    """Each word of `search` must be found."""
+    words = [f"%{re.escape(word)}%" for word in search.replace(",", " ").split()[:10]]
+    chosen = f"FROM stays WHERE {_VIEWS[view]} AND (cardinality($1::text[]) = 0 OR {_SEARCHED} ILIKE ALL($1))"
+    rows = await db.fetch(
+        f"""WITH shown AS (SELECT stay_id {chosen} ORDER BY {_URGENCY} LIMIT $2 OFFSET $3)
+        SELECT stays.*, {_HAS_LEFT} AS has_left,
+            coalesce(waiting_since, v.created_at, stays.created_at) AS since
+        FROM shown JOIN stays USING (stay_id) LEFT JOIN versions v USING (stay_id, version)
+        ORDER BY {_URGENCY}""",
+        *(words, PAGE_SIZE, page * PAGE_SIZE),
+    )
+    lanes = await db.fetch(f"SELECT lane, count(*) FROM stays WHERE {_OPEN} AND lane NOTNULL GROUP BY lane")
+    return Queue(
+        [Entry.model_validate(dict(row)) for row in rows],
+        await db.fetchval(f"SELECT count(*) {chosen}", words),
+        {row["lane"]: row["count"] for row in lanes},
+    )

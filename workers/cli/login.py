@@ -1,0 +1,44 @@
+"""One-time links to the console, for a site with no OpenID Connect provider."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from homeward.errors import InputError
+from homeward.store import sessions
+from homeward.store.database import Pool
+from schemas.access import Caller
+from schemas.base import one_line
+from workers.cli.inputs import system_account
+from workers.cli.session import with_database
+from workers.settings import Settings, read_settings
+
+
+def login(
+    name: Annotated[
+        str | None, typer.Argument(help="Plans are signed with it. Default: your account's.")
+    ] = None,
+) -> None:
+    """Print a link that signs one person in to the console, once, within 12 hours."""
+    settings = read_settings()
+    if settings.oidc_issuer:
+        raise InputError("This site signs in through its OIDC provider. Open the console in a browser.")
+    url = f"http{'s' * bool(settings.http_cert_file)}://127.0.0.1:{settings.http_port}"
+    print(with_database(settings, lambda pool: sign_in_link(pool, settings, url, name)))
+
+
+async def sign_in_link(pool: Pool, settings: Settings, url: str, name: str | None = None) -> str:
+    """`url` is where the service listens, which will do unless the site has a public one."""
+    holder = one_line(name or "")[:200] or system_account()
+    account = f"link for {holder}, made by {system_account()}"
+    caller = Caller(name=holder, account=account, roles=frozenset(["reviewer", "operator"]))
+    return (
+        f"{str(settings.public_url or url).rstrip('/')}/login?token={await sessions.make_link(pool, caller)}"
+    )
+
+
+def has_display() -> bool:
+    """Without one, a text browser would take over the terminal and use up the link."""
+    return sys.platform == "darwin" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())

@@ -1,0 +1,1 @@
+"""The review console: pages that are rendered on the server."""

@@ -1,0 +1,91 @@
+"""All that the pages about one stay are made from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from homeward.auditor.reading import Reading
+from homeward.documents.changes import Changes, changes
+from homeward.documents.evidence import facts_of
+from homeward.documents.reconciliation import Line, read_plan, reconciliation, undecided_actions
+from homeward.errors import NotFoundError
+from homeward.store import access, charts, inbox, reports
+from homeward.store.charts import Summary
+from schemas.access import Caller
+from schemas.inbox import Outcome, Review
+from schemas.plan import Action, Plan
+from schemas.snapshot import Snapshot
+from schemas.stay import Event, FullReport, Version
+from workers.web.site import Site
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A review that this person sent. It is stored before it is judged, so a refusal loses no typing."""
+
+    review: Review
+    outcome: Outcome | None
+
+
+@dataclass(frozen=True)
+class Opened:
+    """`summary` is the chart that the current version was audited against."""
+
+    stay: FullReport
+    summary: Summary | None
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        return self.summary.snapshot if self.summary else None
+
+    @property
+    def version(self) -> Version | None:
+        return self.numbered(self.stay.version) if self.stay.plan else None
+
+    @property
+    def approval(self) -> Event | None:
+        approvals = [event for event in self.stay.events if event.kind == "approve"]
+        return approvals[-1] if self.stay.status == "signed" else None
+
+    @property
+    def can_be_changed(self) -> bool:
+        return self.stay.status in ("ready", "in_review", "rejected") and self.summary is not None
+
+    @cached_property
+    def facts(self) -> dict[str, str]:
+        return facts_of(self.snapshot) if self.snapshot else {}
+
+    @cached_property
+    def reading(self) -> Reading:
+        return read_plan(self.stay.plan or Plan(actions=[], confidence=0), self.chart.snapshot)
+
+    @property
+    def medicines(self) -> list[Line]:
+        return reconciliation(self.reading)
+
+    @property
+    def about_medicines(self) -> list[Action]:
+        return undecided_actions(self.reading)
+
+    @property
+    def chart(self) -> Summary:
+        if self.summary is None:
+            raise NotFoundError("This stay's chart has not been read yet.")
+        return self.summary
+
+    def numbered(self, number: int) -> Version | None:
+        return next((each for each in self.stay.versions if each.version == number), None)
+
+    def changes(self, since: int, until: int) -> Changes | None:
+        before, after = self.numbered(since), self.numbered(until)
+        return changes(before.plan, after.plan) if before and after and since != until else None
+
+
+async def open_stay(site: Site, caller: Caller, stay_id: str, what: str) -> Opened:
+    stay = await reports.stay(site.pool, stay_id)
+    await access.note_glance(site.pool, caller, what, [stay.stay_id])
+    return Opened(stay, await charts.load_summary(site.pool, stay.snapshot_id) if stay.snapshot_id else None)
+
+
+async def sent_by(site: Site, caller: Caller, stay_id: str, review_id: str | None) -> Sent | None:
+    stored = await inbox.review(site.pool, stay_id, review_id) if review_id else None
+    return Sent(*stored) if stored and stored[0].account == caller.account else None

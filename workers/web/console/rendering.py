@@ -1,0 +1,65 @@
+"""Templates. Everything that they are given is escaped."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from homeward.auditor.duties import due_hours
+from homeward.chart import text
+from homeward.documents import evidence, handoff, schedule, wording
+
+
+def render(request: Request, template: str, status: int = 200, /, **shown: Any) -> HTMLResponse:
+    session = getattr(request.state, "session", None)
+    page = _TEMPLATES.get_template(f"{template}.html")
+    return HTMLResponse(page.render(session=session, path=request.url.path, **shown), status)
+
+
+def _clock(at: datetime) -> str:
+    """In the server's zone, which TZ sets."""
+    return f"{at.astimezone():%b %-d, %Y, %H:%M %Z}"
+
+
+def _span(length: timedelta) -> str:
+    minutes = int(abs(length).total_seconds() // 60)
+    return (
+        f"{minutes} min"
+        if minutes < 90
+        else f"{minutes // 60} h"
+        if minutes < 2880
+        else f"{minutes // 1440} days"
+    )
+
+
+def _from_now(at: datetime) -> str:
+    ahead = at - datetime.now(UTC)
+    return f"in {_span(ahead)}" if ahead > timedelta() else f"{_span(ahead)} ago"
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters |= {
+    "clock": _clock,
+    "diagnosis": text.describe_diagnosis,
+    "day": lambda at: f"{at:%b %-d, %Y}",
+    "from_now": _from_now,
+    "waited": lambda since: _span(datetime.now(UTC) - since),
+}
+_TEMPLATES.globals |= {
+    "wording": wording,
+    "chart_text": text,
+    "allergies": handoff.allergies,
+    "gaps": handoff.gaps,
+    "value_of": evidence.value_of,
+    "due_hours": due_hours,
+    "times_of_day": list(schedule.TIMES),
+}

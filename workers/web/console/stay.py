@@ -1,0 +1,111 @@
+"""One stay's page, the decision on it, and its papers."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+from fastapi.responses import RedirectResponse
+from pydantic import ValidationError
+
+from homeward.documents.handoff import handoff
+from homeward.documents.sheet import patient_sheet
+from homeward.errors import NotFoundError, describe
+from schemas.inbox import Review
+from schemas.stay import Version
+from workers.web.api.shapes import IdInPath, OurId
+from workers.web.console.guard import ThisForm, pages
+from workers.web.console.opened import Opened, Sent, open_stay, sent_by
+from workers.web.console.rendering import render
+from workers.web.guard import ThisCaller, only
+from workers.web.site import Site, ThisSite
+
+router = pages()
+
+ReviewId = Annotated[OurId | None, Query()]
+_OVERRIDE = "override-"
+_WAIT_SECONDS = 10
+
+
+@router.get("/stays/{stay_id}", openapi_extra=only("reviewer"))
+async def show_stay(
+    request: Request, stay_id: IdInPath, site: ThisSite, caller: ThisCaller, review: ReviewId = None
+) -> Response:
+    opened = await open_stay(site, caller, stay_id, "stay")
+    sent = await sent_by(site, caller, opened.stay.stay_id, review)
+    refused = sent.review if sent and sent.outcome and not sent.outcome.accepted else None
+    if refused and refused.plan:
+        return RedirectResponse(f"/stays/{opened.stay.stay_id}/edit?review={review}", 303)
+    return _page(request, site, opened, _as_typed(refused) if refused else {}, sent=sent)
+
+
+@router.post("/stays/{stay_id}", openapi_extra=only("reviewer"))
+async def decide(
+    request: Request, stay_id: IdInPath, site: ThisSite, caller: ThisCaller, form: ThisForm
+) -> Response:
+    opened = await open_stay(site, caller, stay_id, "stay")
+    try:
+        review = Review.by(
+            caller,
+            decision=form.get("decision"),
+            version=form.get("version"),
+            overrides={
+                name.removeprefix(_OVERRIDE): reason
+                for name, reason in form.items()
+                if name.startswith(_OVERRIDE) and reason.strip()
+            },
+            acknowledge="acknowledge" in form,
+            note=form.get("note", "").strip() or None,
+        )
+    except ValidationError as error:
+        return _page(request, site, opened, form, fault=f"Not sent: {describe(error)}.")
+    return await send(site, opened, review)
+
+
+async def send(site: Site, opened: Opened, review: Review) -> Response:
+    """A revision takes as long as the Planner does, so its page waits instead."""
+    row = await site.homeward.review(opened.stay.stay_id, review)
+    await site.homeward.outcome(row, 1 if review.decision == "revise" else _WAIT_SECONDS)
+    return RedirectResponse(f"/stays/{row.stay_id}?review={row.row_id}", 303)
+
+
+@router.get("/stays/{stay_id}/sheet", openapi_extra=only("reviewer"))
+async def show_sheet(request: Request, stay_id: IdInPath, site: ThisSite, caller: ThisCaller) -> Response:
+    opened = await open_stay(site, caller, stay_id, "patient sheet")
+    sheet = patient_sheet(_version(opened).plan, opened.chart.snapshot)
+    return render(request, "sheet", opened=opened, sheet=sheet, contact=site.settings.contact)
+
+
+@router.get("/stays/{stay_id}/handoff", openapi_extra=only("reviewer"))
+async def show_handoff(request: Request, stay_id: IdInPath, site: ThisSite, caller: ThisCaller) -> Response:
+    opened = await open_stay(site, caller, stay_id, "handoff")
+    sections = handoff(_version(opened), opened.chart.snapshot, opened.approval)
+    return render(request, "handoff", opened=opened, sections=sections, contact=site.settings.contact)
+
+
+def _version(opened: Opened) -> Version:
+    if opened.version is None or opened.stay.status == "rejected":
+        raise NotFoundError("This stay has no plan to print.")
+    return opened.version
+
+
+def _as_typed(review: Review) -> dict[str, str]:
+    reasons = {f"{_OVERRIDE}{rule}": reason for rule, reason in review.overrides.items()}
+    return (
+        reasons
+        | {"note": review.note or "", "version": str(review.version)}
+        | ({"acknowledge": "on"} if review.acknowledge else {})
+    )
+
+
+def _page(
+    request: Request,
+    site: Site,
+    opened: Opened,
+    typed: Mapping[str, str],
+    *,
+    sent: Sent | None = None,
+    fault: str | None = None,
+) -> Response:
+    ui = site.temporal_ui and f"{site.temporal_ui}/namespaces/{site.settings.temporal_namespace}/workflows"
+    status = 422 if fault else 200
+    return render(request, "stay", status, opened=opened, typed=typed, sent=sent, fault=fault, workflows=ui)
