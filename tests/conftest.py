@@ -4,6 +4,7 @@ import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 import asyncpg
@@ -112,16 +113,7 @@ def provider(monkeypatch):
 
 @pytest.fixture
 def open_service(open_ward):
-    @asynccontextmanager
-    async def opened(**settings):
-        settings = {"debounce_seconds": 0.3, "sweep_seconds": 0.5} | settings
-        async with (
-            open_ward(resident=True, **settings) as ward,
-            service_of(ward, Settings(**settings)) as service,
-        ):
-            yield service
-
-    return opened
+    return partial(service_of, open_ward)
 
 
 @pytest.fixture

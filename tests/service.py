@@ -6,10 +6,12 @@ from ipaddress import ip_address
 
 import httpx2
 
-from homeward.store import access, arrivals, registry
+from homeward.store import access, arrivals, registry, sessions
+from schemas.access import Caller
 from tests.adt import sending
 from tests.harness import PATIENCE_SECONDS, Ward, soon
 from workers import mllp, sockets
+from workers.settings import Settings
 from workers.web.app import serving
 
 
@@ -26,6 +28,10 @@ class Service(Ward):
     async def key(self, *roles, name="Reviewer A"):
         _, secret = await access.create_key(self.pool, name, roles)
         return {"authorization": f"Bearer {secret}"}
+
+    async def link(self, name="Reviewer A", roles=("reviewer",)):
+        caller = Caller(name=name, account=f"link for {name}", roles=roles)
+        return f"{self.url}/login?token={await sessions.make_link(self.pool, caller)}"
 
     async def tell(self, *messages):
         """Returns when they have had their effect, or have been put off."""
@@ -47,11 +53,14 @@ class Service(Ward):
 
 
 @asynccontextmanager
-async def service_of(ward, settings):
+async def service_of(open_ward, **chosen):
     with loopback() as web, loopback() as hl7:
         url = f"http://{sockets.address_of(web)}"
+        chosen = {"debounce_seconds": 0.3, "sweep_seconds": 0.5, "public_url": url} | chosen
+        settings = Settings(**chosen)
         async with (
-            serving(web, ward.homeward, settings),
+            open_ward(resident=True, **chosen) as ward,
+            serving(web, ward.homeward, settings, "http://127.0.0.1:8233"),
             mllp.listening(hl7, ward.pool, settings),
             httpx2.AsyncClient(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False) as http,
         ):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from homeward.chart.text import ALLERGY_STATES, describe_dosing
 from homeward.documents.evidence import value_of
 from homeward.documents.reconciliation import Line, read_plan, reconciliation, undecided_actions
-from homeward.documents.wording import CATEGORIES, in_full
+from homeward.documents.wording import CATEGORIES, as_said, in_full
 from schemas.snapshot import Snapshot
 from schemas.stay import Event, Version
 
@@ -17,6 +17,7 @@ def handoff(version: Version, snapshot: Snapshot, approval: Event | None) -> dic
         "Patient": [_person(snapshot)],
         "Diagnoses": ["; ".join(each.name for each in snapshot.diagnoses if not each.past)],
         "Allergies": allergies(snapshot),
+        "Left open by the audit": list(_left_open(version, approval)),
         "Results pending at discharge": [each.name for each in snapshot.pending],
         "Medicines": [
             *(each for line in reconciliation(reading) for each in _medicine(line)),
@@ -27,7 +28,6 @@ def handoff(version: Version, snapshot: Snapshot, approval: Event | None) -> dic
             for category, title in {**CATEGORIES, "education": "What the patient was told"}.items()
             if category != "medication"
         },
-        "Left open by the audit": list(_left_open(version, approval)),
         "Latest results": [
             f"{each.name} {value_of(each.readings[0], each)} ({each.readings[0].taken or 'undated'})"
             for each in snapshot.results
@@ -58,7 +58,7 @@ def _medicine(line: Line) -> Iterator[str]:
     if not line.planned:
         yield f"NO DECISION on {line.name}.{before}"
     for action, drug in line.planned:
-        yield in_full(action) + ("" if drug.decision == "continue" else before)
+        yield f"{drug.decision.upper()}: {as_said(action)}" + ("" if drug.decision == "continue" else before)
 
 
 def _left_open(version: Version, approval: Event | None) -> Iterator[str]:

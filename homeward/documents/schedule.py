@@ -29,6 +29,7 @@ class DailyDose:
     dose: str
     times: list[str]
     words: str
+    days: float | None = None
 
 
 def daily_schedule(drugs: list[Instruction]) -> list[DailyDose]:
@@ -44,9 +45,11 @@ def _is_one_of_steps(drug: Instruction, taken: list[Instruction]) -> bool:
 
 
 def _row(drug: Instruction, is_step: bool) -> DailyDose:
-    if is_step or _VARIES.search(f"{drug.frequency} {drug.words}") or not drug.is_dosed:
+    ends_in_words = drug.has_end and not drug.duration_days
+    if is_step or ends_in_words or _VARIES.search(f"{drug.frequency} {drug.words}") or not drug.is_dosed:
         return DailyDose(drug.name, "", [], "Follow the directions for this medicine, above.")
-    return DailyDose(drug.name, drug.dose_text or "", _times(drug), schedule_in_words(drug.frequency or ""))
+    words = schedule_in_words(drug.frequency or "")
+    return DailyDose(drug.name, drug.dose_text or "", _times(drug), words, drug.duration_days)
 
 
 def _times(drug: Instruction) -> list[str]:

@@ -18,11 +18,11 @@ STATUSES: dict[Status, str] = {
     "not_applicable": "no plan",
 }
 _ORIGINS = {
-    "draft": "drafted",
-    "replay": "drafted in replay",
-    "edit": "edited",
-    "carried": "carried to a newer chart",
-    "reused": "reused",
+    "draft": "drafted by {}",
+    "replay": "drafted in replay by {}",
+    "edit": "edited by {}",
+    "carried": "written by {} and carried to a newer chart",
+    "reused": "reused from a draft by {}",
 }
 _LONGEST_HOURS = 24 * 366 * 20
 
@@ -45,6 +45,11 @@ def unsaid(action: Action) -> list[str]:
     course = days(drug.duration_days) if drug and drug.duration_days else None
     typed = [drug.name, drug.dose, drug.frequency, course] if drug else action.tests or []
     return [field for field in typed if field and field.lower() not in action.details.lower()]
+
+
+def as_said(action: Action) -> str:
+    left_out = unsaid(action)
+    return action.details + (f" ({', '.join(left_out)})" if left_out else "")
 
 
 def in_full(action: Action) -> str:
@@ -70,8 +75,8 @@ def due_at(action: Action, left: datetime | None) -> datetime | None:
 
 
 def written_by(version: Version) -> str:
-    author = version.author and " ".join(filter(None, [version.author.planner, version.author.model]))
-    return f"{_ORIGINS[version.origin]}, by {version.editor or author}"
+    author = version.author and (version.author.model or f"the {version.author.planner} planner")
+    return _ORIGINS[version.origin].format(version.editor or author)
 
 
 def describe_event(event: Event) -> str:

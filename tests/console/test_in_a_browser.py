@@ -1,0 +1,157 @@
+"""The console in real Chromium."""
+
+import io
+import shutil
+
+import pytest
+from playwright.async_api import async_playwright, expect
+from pypdf import PdfReader
+
+from tests.charts import allergy, diagnosis, patient, prescription
+from tests.harness import CLAUDE
+from tests.peers import FOLDER, node
+from tests.plans import METFORMIN_IN_KIDNEY_FAILURE, sound_chart, sound_plan, take
+
+expect.set_options(timeout=60_000)
+MARKUP = "<img src=x onerror=alert(1)>"
+TABLET = {"width": 768, "height": 1024}
+
+
+@pytest.fixture
+async def open_page():
+    """Each page is another person's browser. A script error or a breach of the policy fails the test."""
+    if not (program := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    complaints = []
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=program)
+
+        async def opened(url):
+            page = await browser.new_page(viewport=TABLET)
+            page.on("pageerror", lambda error: complaints.append(error))
+            page.on("console", lambda said: "Content Security" in said.text and complaints.append(said.text))
+            await page.goto(url)
+            return page
+
+        yield opened
+        await browser.close()
+    assert complaints == []
+
+
+async def press(page, name, role="button"):
+    async with page.expect_navigation():
+        await page.get_by_role(role, name=name).first.click()
+
+
+async def printed(page):
+    return [" ".join(each.extract_text().split()) for each in PdfReader(io.BytesIO(await page.pdf())).pages]
+
+
+async def serious_violations(page):
+    node()
+    await page.evaluate((FOLDER / "node_modules/axe-core/axe.min.js").read_text())
+    violations = (await page.evaluate("axe.run()"))["violations"]
+    found = [(v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")]
+    too_wide = await page.evaluate("document.documentElement.scrollWidth > innerWidth")
+    return found + ["wider than a tablet"] * too_wide
+
+
+async def test_a_clinician_signs_in_edits_overrides_approves_and_prints(provider, open_service, open_page):
+    async with open_service(oidc_client_id="console", contact="Ward 7, 555-0100") as service:
+        spanish = patient(communication=[{"language": {"text": "Spanish"}}], name=[{"family": "Testpatient"}])
+        stay = await service.plan(sound_chart(spanish, *METFORMIN_IN_KIDNEY_FAILURE))
+        page = await open_page(f"{service.url}/stays/{stay.stay_id}/sheet")
+        assert await serious_violations(page) == []
+        await press(page, "Sign in with your hospital account", "link")
+        assert all("DRAFT" in each for each in await printed(page))
+        await press(page, "Back to the stay", "link")
+        await expect(page.locator(".finding.block").first).to_contain_text(
+            "creatinine 2.4 mg/dL, Mar 25, 2025, 06:00"
+        )
+        assert await serious_violations(page) == []
+
+        await press(page, "Edit the plan", "link")
+        await page.get_by_role("group", name="Action 1", exact=True).get_by_label("Remove").check()
+        await press(page, "Check again")
+        await expect(page.get_by_text("No decision on Amlodipine")).to_be_visible()
+        await press(page, "Add: Keep taking Amlodipine")
+        await expect(page.get_by_text("No decision on Amlodipine")).to_have_count(0)
+        await press(page, "Add to what to know")
+        await page.keyboard.type("Bring your glasses.")
+        assert await serious_violations(page) == []
+        assert (await service.stay(stay.stay_id)).version == 1
+        await press(page, "Save")
+        await expect(page.locator(".changes li")).to_have_text(["Now Bring your glasses."])
+
+        await press(page, "Approve and sign version 2")
+        await expect(page.get_by_role("alert")).to_contain_text("needs a reason")
+        await page.get_by_label("give a reason").fill("The kidney team agrees.")
+        await page.keyboard.press("Tab")
+        await page.keyboard.press("Tab")
+        await page.keyboard.press("Enter")
+        await expect(page.get_by_role("status")).to_contain_text("Version 2 is signed")
+        assert (await service.stay(stay.stay_id)).signed_by == "Reviewer A"
+
+        await press(page, "Patient sheet", "link")
+        sheet = " ".join(await printed(page))
+        assert "DRAFT" not in sheet and "Sign out" not in sheet
+        assert all(words in sheet for words in ("Bring your glasses", "interpreter: Spanish", "555-0100"))
+        assert await serious_violations(page) == []
+        await page.goto(f"{service.url}/stays/{stay.stay_id}/handoff")
+        assert "Overridden: The kidney team agrees." in " ".join(await printed(page))
+        await press(page, "Sign out")
+        await page.goto(service.url)
+        assert "/login" in page.url
+
+
+async def test_the_later_of_two_reviewers_is_told_and_loses_no_typing(service, open_page):
+    stay = await service.plan(sound_chart(*METFORMIN_IN_KIDNEY_FAILURE))
+    editor, signer = [await open_page(await service.link(name)) for name in ("Reviewer B", "Reviewer C")]
+    await editor.goto(f"{service.url}/stays/{stay.stay_id}/edit")
+    await signer.goto(f"{service.url}/stays/{stay.stay_id}")
+    await editor.get_by_label("Words for the patient").last.fill("Rest for a week.")
+    await signer.get_by_label("give a reason").fill("A long and careful reason.")
+    await service.review(stay, "edit", plan=sound_plan(take("metformin", "500 mg", "twice a day")))
+
+    await press(signer, "Approve and sign version 1")
+    await expect(signer.get_by_role("alert")).to_contain_text("The plan is at version 2")
+    await expect(signer.get_by_role("heading", name="What changed since you read version 1")).to_be_visible()
+    await expect(signer.get_by_label("give a reason")).to_have_value("A long and careful reason.")
+
+    await press(editor, "Save")
+    await expect(editor.get_by_text("Version 2 was edited by Reviewer A")).to_be_visible()
+    await expect(editor.get_by_label("Words for the patient").last).to_have_value("Rest for a week.")
+    await editor.get_by_label("Save my plan in its place").check()
+    await press(editor, "Save")
+    await expect(editor.get_by_role("status")).to_contain_text("The edit is version 3")
+
+
+async def test_markup_stays_text_and_the_queue_updates_by_itself(claude, open_service, open_page):
+    advice = {
+        "findings": [{"kind": "other", "message": MARKUP, "evidence": ["D1"]}],
+        "recommendation": "revise",
+    }
+    claude.replies(
+        sound_plan({"type": "education", "details": f"</textarea>{MARKUP}"}) | {"reasoning": MARKUP}, advice
+    )
+    planted = patient(name=[{"family": f"Zed{MARKUP}"}]), diagnosis("R69", MARKUP), allergy(f'">{MARKUP}')
+    async with open_service(critic="claude") as service:
+        page = await open_page("about:blank")
+        await page.clock.install()
+        await page.goto(await service.link())
+        await expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+        stay = await service.plan(sound_chart(*planted), CLAUDE)
+        await service.until(stay, lambda now: now.critique)
+        await service.plan(sound_chart(prescription("Atorvastatin", "20 mg once a day")), name="other")
+        await page.clock.fast_forward(10_000)
+        await expect(page.locator("tbody tr")).to_have_count(2)
+        assert await serious_violations(page) == []
+        await page.get_by_label("Search").fill("zed")
+        await expect(page.locator("tbody th a")).to_have_text([f"Zed{MARKUP}"])
+        for below in ("", "/edit", "/sheet", "/handoff"):
+            await page.goto(f"{service.url}/stays/{stay.stay_id}{below}")
+            await expect(page.locator("main")).to_contain_text(f"</textarea>{MARKUP}")
+            await expect(page.locator("img")).to_have_count(0)
+        await page.goto(f"{service.url}/quality")
+        assert await page.locator("img").evaluate_all("all => all.filter(i => i.naturalWidth).length") == 3
+        assert await serious_violations(page) == []
