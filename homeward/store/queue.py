@@ -54,7 +54,7 @@ class Queue:
 
 async def queue(db: Db, view: View, search: str, page: int) -> Queue:
     """Each word of `search` must be found."""
-    words = [f"%{re.escape(word)}%" for word in search.replace(",", " ").split()[:10]]
+    words = [f"%{word}%" for word in re.sub(r"[\\%_]", r"\\\g<0>", search).replace(",", " ").split()[:10]]
     chosen = f"FROM stays WHERE {_VIEWS[view]} AND (cardinality($1::text[]) = 0 OR {_SEARCHED} ILIKE ALL($1))"
     rows = await db.fetch(
         f"""WITH shown AS (SELECT stay_id {chosen} ORDER BY {_URGENCY} LIMIT $2 OFFSET $3)

@@ -1,5 +1,6 @@
 """The console in real Chromium."""
 
+import asyncio
 import io
 import shutil
 
@@ -48,7 +49,7 @@ async def printed(page):
 
 
 async def serious_violations(page):
-    node()
+    await asyncio.to_thread(node)
     await page.evaluate((FOLDER / "node_modules/axe-core/axe.min.js").read_text())
     violations = (await page.evaluate("axe.run()"))["violations"]
     found = [(v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")]
@@ -74,7 +75,7 @@ async def test_a_clinician_signs_in_edits_overrides_approves_and_prints(provider
         await page.get_by_role("group", name="Action 1", exact=True).get_by_label("Remove").check()
         await press(page, "Check again")
         await expect(page.get_by_text("No decision on Amlodipine")).to_be_visible()
-        await press(page, "Add: Keep taking Amlodipine")
+        await press(page, "taking Amlodipine")
         await expect(page.get_by_text("No decision on Amlodipine")).to_have_count(0)
         await press(page, "Add to what to know")
         await page.keyboard.type("Bring your glasses.")
