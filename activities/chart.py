@@ -12,6 +12,7 @@ from homeward.chart.summarize import summarize
 from homeward.store import charts, inbox
 from homeward.store.database import Pool
 from homeward.store.record import StoredStay, open_record
+from schemas.execution import Reach
 from schemas.inbox import Request
 from schemas.steps import Fetched, Row, Summarized
 
@@ -19,6 +20,8 @@ from schemas.steps import Fetched, Row, Summarized
 class ChartSteps:
     def __init__(self, context: Context) -> None:
         self.pool = context.pool
+        # A file's ids may not be the server's, so nothing is written for its stays.
+        self._reach = Reach(webhook=context.reach.webhook)
         # One parsed chart at a time bounds memory, and costs no speed: the work holds the interpreter lock.
         # It is kept, because one patient's stays tend to arrive together.
         self._turn = asyncio.Lock()
@@ -29,6 +32,8 @@ class ChartSteps:
         """The latest chart that was imported for this stay, or read from the server."""
         async with open_record(self.pool, row.stay_id) as record:
             assert record.stay.chart_id
+            if not record.stay.live and record.stay.reach != self._reach:
+                await record.update(reach=self._reach)
             return Fetched(row, record.stay.chart_id)
 
     @activity.defn

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from homeward.follow_through.timing import Clock
 from homeward.planner.brief import Planner
 from homeward.planner.model import Model
 from homeward.review import Patience
@@ -11,6 +12,7 @@ from homeward.store.buffer import Bounds
 from homeward.store.database import Pool
 from homeward.store.inbox import Pending
 from schemas.draft import Author
+from schemas.execution import Reach
 from schemas.inbox import Outcome
 from schemas.stay import Stay
 from schemas.steps import Standing
@@ -27,7 +29,10 @@ class Method:
 
 @dataclass(frozen=True)
 class Context:
-    """`deliver` signals a stay about an inbox row, and waits until the row is done."""
+    """`deliver` signals a stay about an inbox row, and waits until the row is done.
+
+    `reach` has only what the settings say.
+    """
 
     pool: Pool
     planner_for: Callable[[Author], Planner]
@@ -40,6 +45,8 @@ class Context:
     method: Method
     chart_queue: str
     typed_reviewers: bool
+    reach: Reach
+    clock: Clock
 
     def standing(self, stay: Stay) -> Standing:
         due = self.patience.next_due(stay)

@@ -17,7 +17,7 @@ from schemas.inbox import Candidate, Request, Review
 from schemas.steps import Failure, Row, Standing, Task
 
 # Anything else in a signal is ignored. A plan or a note would put patient data in Temporal.
-_INLINE_FIELDS = ("decision", "version", "reviewer", "acknowledge", "overrides")
+_INLINE_FIELDS = ("decision", "version", "reviewer", "acknowledge", "overrides", "effects")
 # A server that is away is tried for about a day.
 _FIRST_WAIT, _LONGEST_WAIT, _MOST_OUTAGES = timedelta(seconds=15), timedelta(hours=1), 30
 

@@ -7,6 +7,7 @@ from activities.context import Context
 from homeward.fhir.faults import RefusedError
 from homeward.fhir.live import read_chart
 from homeward.fhir.server import FhirServer
+from homeward.fhir.writing import reach_of
 from homeward.store import charts
 from homeward.store.record import open_record
 from schemas.steps import Fetched, Row
@@ -14,7 +15,7 @@ from schemas.steps import Fetched, Row
 
 class LiveSteps:
     def __init__(self, context: Context, server: FhirServer) -> None:
-        self.pool, self.server = context.pool, server
+        self.pool, self.server, self.reach = context.pool, server, context.reach
 
     @activity.defn
     async def fetch_live_chart(self, row: Row) -> Fetched:
@@ -23,7 +24,7 @@ class LiveSteps:
         chart = await read_chart(self.server, stay.encounter_id, source)
         if chart.patient_id != stay.patient_id:
             raise RefusedError("the Encounter now belongs to another patient")
-        chart_id = await charts.save_chart(self.pool, chart)
+        chart_id, reach = await charts.save_chart(self.pool, chart), await reach_of(self.server, self.reach)
         async with open_record(self.pool, row.stay_id) as record:
-            await record.update(chart_id=chart_id)
+            await record.update(chart_id=chart_id, reach=reach)
         return Fetched(row, chart_id)

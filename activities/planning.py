@@ -9,6 +9,7 @@ from temporalio import activity
 from activities.context import Context
 from activities.learning import note_episode
 from activities.routing import audit_against, basis_of, copy_forward, route, void
+from activities.signing import carry_for_signing, reopen
 from homeward.auditor import lanes
 from homeward.lessons import Lessons
 from homeward.planner.brief import Brief
@@ -106,7 +107,9 @@ async def _without_drafting(record: Record, request: Request, summary: Summary) 
         return await void(record, summary)
     current = await record.version(stay.version) if stay.version else None
     if stay.status == "signed" and current:
-        return await _keep_signed(record, current, summary)
+        if not await reopen(record):
+            return await _keep_signed(record, current, summary)
+        return "The plan is to be signed anew." if await carry_for_signing(record, current, summary) else None
     audited_on_it = current and current.snapshot_digest == summary.snapshot.digest
     if stay.basis == basis and audited_on_it and stay.status != "planning":
         return "Nothing has changed."
@@ -115,7 +118,7 @@ async def _without_drafting(record: Record, request: Request, summary: Summary) 
         if stay.lane and audited_under == (summary.snapshot.digest, summary.profile.rule_set):
             return "A person's edit stands."
         kept = await copy_forward(record, current, "carried", summary)
-    elif passing := await record.passing_version(basis):
+    elif not stay.reopening and (passing := await record.passing_version(basis)):
         kept = await copy_forward(record, passing, "reused", summary)
     else:
         return None
@@ -150,13 +153,19 @@ async def _begin(record: Record, row_id: str, asked: Request | Review, summary: 
 async def _brief(record: Record, work: Summarized, summary: Summary) -> Brief:
     asked = await inbox.read(record.db, record.stay_id, work.row.row_id)
     note, reviewed = (asked.note, asked.version) if isinstance(asked, Review) else (None, None)
+    new_result = None
+    if reopening := record.stay.reopening:
+        note = "\n".join(
+            filter(None, [f"This plan was signed, and is now reopened. {reopening.words}", note])
+        )
+        reviewed, new_result = reviewed or record.stay.version, reopening.test
     drafts = await record.drafts(work)
     number = drafts[-1].version if drafts else reviewed
     if not number:
-        return Brief(summary.snapshot, summary.profile, note=note)
+        return Brief(summary.snapshot, summary.profile, note=note, new_result=new_result)
     earlier = await record.version(number)
     faults = lanes.planners_faults(earlier.audit) if earlier.audit else []
-    return Brief(summary.snapshot, summary.profile, earlier.plan, faults, note)
+    return Brief(summary.snapshot, summary.profile, earlier.plan, faults, note, new_result=new_result)
 
 
 async def _route_best(record: Record, work: Summarized, author: Author, *, is_revision: bool) -> None:
@@ -176,6 +185,6 @@ async def _route_best(record: Record, work: Summarized, author: Author, *, is_re
     if not best and record.stay.version:
         best = await copy_forward(record, await record.version(record.stay.version), "carried", summary)
     # With no basis on record, the next request asks the Planner again.
-    await record.move(
-        "in_review", "yellow", drafts[-1].failure, version=best.version if best else 0, basis=None
-    )
+    reopening = record.stay.reopening
+    why = f"Reopened. {reopening.words} {drafts[-1].failure}" if reopening else drafts[-1].failure
+    await record.move("in_review", "yellow", why, version=best.version if best else 0, basis=None)

@@ -1,5 +1,6 @@
 """A person's decision, and the wait for it."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import structlog
@@ -8,8 +9,10 @@ from temporalio import activity
 from activities.context import Context
 from activities.inbox import refuse
 from activities.routing import audit_against, copy_forward, follow_course, route, void
+from activities.signing import set_going
+from homeward.follow_through.compiler import compile_plan
 from homeward.review import overrides, refusal, unanswered, what_changed
-from homeward.store import inbox
+from homeward.store import followings, inbox
 from homeward.store.charts import Summary, load_summary
 from homeward.store.record import Record, open_record
 from schemas.inbox import Review
@@ -35,7 +38,8 @@ class ReviewSteps:
                     await refuse(record, work.row, review, why)
                 else:
                     await record.finish(work.row.row_id, f"Version {review.version} is signed.")
-        return self.context.standing(record.stay)
+            to_follow = record.stay.status == "signed" and await followings.is_open(record.db, record.stay_id)
+        return replace(self.context.standing(record.stay), to_follow=to_follow)
 
     @activity.defn
     async def save_edit(self, work: Summarized) -> Standing:
@@ -100,12 +104,20 @@ async def _sign(record: Record, review: Review, summary: Summary) -> str | None:
         )
     if why := unanswered(review, audit, summary.snapshot):
         return why
+    earlier = await followings.of_stay(record.db, record.stay_id)
+    steps = compile_plan(version, read, record.stay.reach, earlier)
+    if review.effects not in (None, steps.digest):
+        return "What a signature would write has changed since you read it. Read that, then approve again."
     await record.add_audit(version.version, summary.snapshot_id, audit, at_signing=True)
-    answers = {"overrides": overrides(review, audit), "acknowledged": summary.snapshot.source_lacks}
     await record.log(
-        "approve", review.reviewer, review.version, account=review.account, note=review.note, **answers
+        *("approve", review.reviewer, review.version),
+        account=review.account,
+        note=review.note,
+        overrides=overrides(review, audit),
+        acknowledged=summary.snapshot.source_lacks,
+        effects=steps.digest,
     )
-    await record.move(
-        "signed", record.stay.lane, None, signed_by=review.reviewer, signed_at=datetime.now(UTC)
-    )
+    await set_going(record, steps, earlier, summary.snapshot.banner)
+    signature = {"signed_by": review.reviewer, "signed_at": datetime.now(UTC), "reopening": None}
+    await record.move("signed", record.stay.lane, None, **signature)
     return None

@@ -7,7 +7,7 @@ from homeward.auditor import lanes
 from homeward.auditor.audit import audit
 from homeward.chart.text import why_no_plan
 from homeward.events.course import ENDINGS
-from homeward.store import buffer, inbox
+from homeward.store import buffer, followings, inbox
 from homeward.store.charts import Summary
 from homeward.store.record import Record
 from schemas.audit import Audit
@@ -35,8 +35,10 @@ async def route(record: Record, version: Version, summary: Summary) -> None:
     # Red is a verdict on a Planner's draft, and neither on a person nor on a chart that moved.
     if lane == "red" and version.origin != "draft":
         lane = "yellow"
-    status: Status = "ready" if lane == "green" else "in_review"
-    await record.move(status, lane, lanes.why(version.audit), version=version.version)
+    why = lanes.why(version.audit)
+    if reopening := record.stay.reopening:  # No rule can judge what reopened a signed plan.
+        lane, why = "yellow", " ".join(dict.fromkeys(filter(None, ["Reopened.", reopening.words, why])))
+    await record.move("ready" if lane == "green" else "in_review", lane, why, version=version.version)
     if lane == "red":
         lace, failures = summary.snapshot.scores.get("lace"), len(version.audit.blocking("fail"))
         await buffer.add(
@@ -65,7 +67,8 @@ async def follow_course(record: Record) -> None:
 
 async def _end(record: Record, status: Status, why: str) -> None:
     if (record.stay.status, record.stay.reason) != (status, why):
-        await record.move(status, None, why, basis=None, signed_by=None, signed_at=None)
+        await record.move(status, None, why, basis=None, signed_by=None, signed_at=None, reopening=None)
+        await followings.tell(record.db, record.stay_id, "voided")
 
 
 def basis_of(author: Author, summary: Summary) -> str:

@@ -3,7 +3,6 @@
 python benchmarks/console.py ../shared/data/mimic
 """
 
-import asyncio
 import statistics
 import sys
 import tempfile

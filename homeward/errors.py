@@ -16,6 +16,10 @@ class NotFoundError(InputError):
     """An id names nothing."""
 
 
+class ConflictError(InputError):
+    """What was asked does not fit how things now stand."""
+
+
 class BusyError(Exception):
     """An outside system may answer later. The message holds no patient data."""
 

@@ -33,7 +33,8 @@ class CourseChange(Contract):
 class Review(Contract):
     """If it is not `authenticated`, the reviewer is a typed name.
 
-    `account` is then the operating-system user who sent it, or None for a bare Temporal signal.
+    `account` is then the operating-system user who sent it, or None for a bare Temporal signal. `effects`
+    is the digest of the execution plan that the reviewer was shown.
     """
 
     decision: Annotated[ReviewDecision, ANY_CASE]
@@ -43,6 +44,7 @@ class Review(Contract):
     authenticated: bool = False
     overrides: Annotated[dict[Text, _Words], Field(max_length=200)] = {}
     acknowledge: bool = False
+    effects: Annotated[Text, Field(max_length=64)] | None = None
     note: _Words | None = None
     plan: Plan | None = None
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from schemas.audit import Lane, Verdict
+from schemas.execution import Effect
 from schemas.stay import Status
 
 Bound = Literal["attempts", "age", "size"]
@@ -25,6 +26,8 @@ class Standing:
     drafts: int = 0
     escalated: bool = False
     next_reminder_seconds: float | None = None
+    # Set by the step that signs, if the plan is to be followed.
+    to_follow: bool = False
 
 
 @dataclass(frozen=True)
@@ -150,3 +153,32 @@ class Criticism:
     model: str
     queue: str
     attempts: int
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The Observer's answer, and what is next: a step with this `effect`, or else a wait.
+
+    `queue` is set if the stay's chart is on the hospital's server.
+    """
+
+    answer: Literal["loop", "respond", "replan"]
+    effect: Effect | None = None
+    step_id: str = ""
+    queue: str = ""
+    wait_seconds: float = 0
+
+
+@dataclass(frozen=True)
+class StepOf:
+    """With no `step_id`, it is a look at the chart on a timer."""
+
+    of: StayVersion
+    step_id: str
+
+
+@dataclass(frozen=True)
+class StepFailure:
+    step: StepOf
+    cause: str
+    outage: bool

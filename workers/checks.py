@@ -16,6 +16,8 @@ from homeward.errors import BusyError, InputError
 from homeward.fhir.faults import RefusedError
 from homeward.fhir.live import OFTEN_NOT_OFFERED
 from homeward.fhir.server import FhirServer
+from homeward.fhir.writing import reach_of
+from homeward.follow_through import tools
 from homeward.planner.model import Question
 from homeward.profile import load_profile
 from homeward.store import arrivals, database
@@ -53,6 +55,8 @@ def check_all(settings: Settings) -> Iterator[Check]:
             yield from _run("Temporal", _temporal(settings, running))
     yield from _run("Profile", _profile(settings))
     yield from _run("FHIR", _fhir(settings))
+    if settings.write_back:
+        yield from _run("Write-back", _write_back(settings))
     yield from _run("Planner", _planner(settings))
     if settings.oidc_issuer:
         yield from _run("Sign-in", _sign_in(Provider(settings.oidc_issuer, settings)))
@@ -120,6 +124,18 @@ async def _fhir(settings: Settings) -> Findings:
         yield "fail", "Nothing there answers as a FHIR server. HOMEWARD_FHIR_URL is the part before /Patient."
     else:
         yield "ok", "It answers. `homeward snapshot --encounter ID` shows what it gives for one stay."
+
+
+async def _write_back(settings: Settings) -> Findings:
+    async with hospital.fhir_server(settings) as server:
+        if server is None:
+            raise InputError("HOMEWARD_WRITE_BACK needs HOMEWARD_FHIR_URL")
+        reach = await reach_of(server, settings.reach)
+    for tool in (tools.FILE_NOTE, tools.CREATE_CARE_PLAN, tools.CREATE_TASK):
+        if barred := tools.why_barred(tool, reach):
+            yield "fail" if tool is tools.FILE_NOTE else "note", barred[1]
+        else:
+            yield "ok", f"The server says that it takes a {tool.creates}. None was written to try it."
 
 
 async def _refusal(server: FhirServer, kind: str) -> int | None:

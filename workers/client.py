@@ -1,8 +1,8 @@
 """The one way in which any process starts or signals a workflow: a row in the inbox, then a signal."""
 
 import asyncio
-from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -15,16 +15,17 @@ from temporalio.service import RPCError
 from homeward.chart.chart import Chart
 from homeward.chart.source import Source
 from homeward.fhir.server import FhirServer
-from homeward.store import charts, database, inbox, registry, reports
+from homeward.store import charts, database, followings, inbox, registry, reports
 from homeward.store.database import Pool
 from homeward.store.inbox import Pending
 from schemas.inbox import Outcome, Request, Review
-from schemas.steps import Criticism, Drain, Drained, StayId
+from schemas.steps import Criticism, Drain, Drained, StayId, StayVersion
 from workers import hospital, temporal
 from workers.servers import Servers
 from workers.settings import Settings
 from workflows.critique import CritiqueWorkflow
 from workflows.discharge_plan import DischargePlanWorkflow
+from workflows.follow_through import FollowThroughWorkflow, following_id
 from workflows.replay import ReplayWorkflow
 
 log = structlog.get_logger("homeward")
@@ -66,13 +67,14 @@ class Homeward:
         return row
 
     async def announce(self, rows: Collection[Pending]) -> None:
-        """The rows are stored, so if Temporal is away they can be left to the sweeper."""
-        try:
+        with _left_to_the_sweeper():
             for row in rows:
-                async with asyncio.timeout(_SIGNAL_SECONDS):
-                    await self._signal(row)
-        except (RPCError, TimeoutError):
-            log.warning("Temporal is unavailable; the work is stored")
+                await asyncio.wait_for(self._signal(row), _SIGNAL_SECONDS)
+
+    async def wake(self, signed: StayVersion) -> None:
+        """Tells a follow-through that news is stored for it."""
+        with _left_to_the_sweeper():
+            await asyncio.wait_for(self._wake(signed), _SIGNAL_SECONDS)
 
     async def outcome(self, row: Pending, seconds: float) -> Outcome | None:
         """None if it is still pending after so long."""
@@ -132,7 +134,20 @@ class Homeward:
         orphans = set(waiting) - running - {row.stay_id for row in rows}
         for stay_id in orphans:
             await self._start(stay_id)
-        return len(rows) + len(orphans)
+        overslept = await followings.overslept(self.pool, grace)
+        for signed in overslept:
+            await self._wake(signed)
+        return len(rows) + len(orphans) + len(overslept)
+
+    async def _wake(self, signed: StayVersion) -> None:
+        await self.temporal.start_workflow(
+            FollowThroughWorkflow.run,
+            signed,
+            id=following_id(signed),
+            task_queue=self.task_queue,
+            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+            start_signal="wake",
+        )
 
     async def _signal(self, row: Pending) -> None:
         await self._start(row.stay_id, row)
@@ -148,6 +163,14 @@ class Homeward:
             start_signal=("review" if row.kind == "review" else "request") if row else None,
             start_signal_args=[row.row_id] if row else [],
         )
+
+
+@contextmanager
+def _left_to_the_sweeper() -> Iterator[None]:
+    try:
+        yield
+    except (RPCError, TimeoutError):
+        log.warning("Temporal is unavailable; the work is stored")
 
 
 @asynccontextmanager

@@ -8,7 +8,7 @@ import structlog
 from temporalio.common import MetricMeter
 
 from homeward.metrics import Metrics, metrics
-from homeward.store import arrivals, database, learning
+from homeward.store import arrivals, database, learning, notices, worklist
 from workers.settings import Settings
 
 REFRESH_SECONDS = 60
@@ -27,11 +27,12 @@ async def publish(pool: database.Pool, meter: MetricMeter) -> None:
     while True:
         try:
             figures = [metrics(await learning.track(pool, each)) for each in await learning.authors(pool)]
-            unresolved = await arrivals.count_unresolved(pool)
+            counts = await _counts(pool)
         except Exception as error:  # Nothing awaits this task, so it must outlive any fault.
             log.warning("metrics are stale", error=type(error).__name__)
         else:
-            meter.create_gauge("homeward_unresolved_events").set(unresolved)
+            for name, value in counts.items():
+                meter.create_gauge_float(f"homeward_{name}").set(math.nan if value is None else value)
             for each in figures:
                 _set_gauges(meter, each)
             warnings = {(each.planner, each.model, warning) for each in figures for warning in each.warnings}
@@ -39,6 +40,17 @@ async def publish(pool: database.Pool, meter: MetricMeter) -> None:
                 log.warning(warning, planner=planner, model=model)
             warned = warnings
         await asyncio.sleep(REFRESH_SECONDS)
+
+
+async def _counts(pool: database.Pool) -> dict[str, float | None]:
+    items = await worklist.punctuality(pool)
+    return {
+        "unresolved_events": await arrivals.count_unresolved(pool),
+        "undelivered_notices": await notices.count_unsent(pool),
+        "open_items": items.open,
+        "overdue_items": items.overdue,
+        "items_on_time_rate": items.on_time_rate,
+    }
 
 
 def _set_gauges(meter: MetricMeter, figures: Metrics) -> None:

@@ -1,5 +1,6 @@
 """The HOMEWARD_* environment variables. docs/operations.md explains each."""
 
+import re
 from datetime import timedelta
 from ipaddress import IPv4Address
 from pathlib import Path
@@ -21,9 +22,11 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from homeward.errors import InputError, describe
+from homeward.follow_through.timing import Clock
 from homeward.review import Patience
 from homeward.store.buffer import Bounds
 from schemas.base import ANY_CASE
+from schemas.execution import Reach
 
 PlannerName = Literal["protocol", "claude", "local"]
 
@@ -34,6 +37,7 @@ _LOOPBACK = IPv4Address("127.0.0.1")
 _NEEDS = {
     "fhir_client_id": "fhir_key_file",
     "fhir_key_file": "fhir_client_id",
+    "webhook_url": "webhook_secret",
     "http_key_file": "http_cert_file",
     "mllp_key_file": "mllp_cert_file",
     "mllp_client_ca_file": "mllp_cert_file",
@@ -44,6 +48,12 @@ _NEEDS = {
 
 def _listed(value: object) -> object:
     return list(filter(None, map(str.strip, value.split(",")))) if isinstance(value, str) else value
+
+
+def _is_webhook_secret(secret: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"(whsec_)?[A-Za-z0-9+/]{32,}={0,2}", secret.get_secret_value()):
+        raise ValueError("it must be 24 bytes or more in base64, as `openssl rand -base64 32` prints")
+    return secret
 
 
 _COMMAS = BeforeValidator(_listed)
@@ -103,6 +113,13 @@ class Settings(BaseSettings):
     fhir_timeout_seconds: _Seconds = 60
     debounce_seconds: _Seconds = 120
 
+    write_back: bool = False
+    note_type: str = Field(default="18842-5", pattern=r"^(\S+\|)?[^\s|]+$")
+    webhook_url: HttpUrl | None = None
+    webhook_secret: Annotated[SecretStr, AfterValidator(_is_webhook_secret)] | None = None
+    follow_look_hours: Annotated[float, Field(ge=0.25, le=168)] = 12
+    follow_hour_seconds: Annotated[float, Field(ge=0.001, le=3_600)] = 3_600
+
     mllp_host: IPvAnyAddress = _LOOPBACK
     mllp_port: _Port = 2575
     mllp_cert_file: FilePath | None = None
@@ -157,6 +174,14 @@ class Settings(BaseSettings):
         return Bounds(
             self.replay_attempts, timedelta(seconds=self.replay_deadline_seconds), self.replay_buffer_size
         )
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(write_back=self.write_back, note_type=self.note_type, webhook=bool(self.webhook_url))
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(timedelta(seconds=self.follow_hour_seconds), self.follow_look_hours)
 
     @property
     def patience(self) -> Patience:

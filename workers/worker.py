@@ -14,9 +14,11 @@ from activities.candidates import CandidateSteps
 from activities.chart import ChartSteps
 from activities.context import Context, Method
 from activities.critic import CriticSteps
+from activities.executing import ExecutorSteps
 from activities.guard import Guard
 from activities.inbox import InboxSteps
 from activities.live import LiveSteps
+from activities.observing import ObserverSteps
 from activities.planning import PlanningSteps
 from activities.replay import ReplaySteps
 from activities.review import ReviewSteps
@@ -30,9 +32,13 @@ from workers.resolving import resolve_events, resolver_for
 from workers.schedule import keep_replay_schedule
 from workers.servers import Servers
 from workers.settings import Settings
+from workers.webhook import send_notices
 from workflows.critique import CritiqueWorkflow
 from workflows.discharge_plan import DischargePlanWorkflow
+from workflows.follow_through import FollowThroughWorkflow
 from workflows.replay import ReplayWorkflow
+
+WORKFLOWS = [DischargePlanWorkflow, FollowThroughWorkflow, ReplayWorkflow, CritiqueWorkflow]
 
 _TIME_TO_FINISH = timedelta(seconds=3)
 _CHARTS_AT_ONCE = 4
@@ -70,6 +76,8 @@ async def working(
             method=method or Method(),
             chart_queue=f"{settings.task_queue}-fhir",
             typed_reviewers=settings.takes_typed_reviewers,
+            reach=settings.reach,
+            clock=settings.clock,
         )
         await stack.enter_async_context(_stay_worker(client, context, settings.task_queue))
         for planner in planners.reachable if drafts else []:
@@ -79,6 +87,8 @@ async def working(
         chores = [partial(_sweep, homeward, settings.sweep_seconds)]
         if resident and settings.critic:
             chores.append(partial(_ask_critic, homeward, settings, planners))
+        if settings.webhook_url:
+            chores.append(partial(send_notices, pool, settings))
         for chore in chores:
             stack.callback(asyncio.create_task(_every(settings.sweep_seconds, chore)).cancel)
         if resident:
@@ -94,17 +104,23 @@ async def working(
 
 def _stay_worker(client: Client, context: Context, queue: str) -> Worker:
     inbox, chart, replay = InboxSteps(context), ChartSteps(context), ReplaySteps(context)
-    planning, review = PlanningSteps(context), ReviewSteps(context)
+    planning, review, executor = PlanningSteps(context), ReviewSteps(context), ExecutorSteps(context)
     return Worker(
         client,
         task_queue=queue,
-        workflows=[DischargePlanWorkflow, ReplayWorkflow, CritiqueWorkflow],
+        workflows=WORKFLOWS,
         activities=[
             *(inbox.read_inbox, inbox.give_up, chart.fetch_chart, chart.summarize),
             *(planning.begin_planning, planning.draft_plan, planning.audit_plan, planning.route_plan),
             *(review.sign_plan, review.save_edit, review.remind),
             *(replay.claim_batch, replay.draft_candidate, replay.offer_candidate),
             *(CandidateSteps(context).weigh_candidate, CriticSteps(context).do_without_critic),
+            *(
+                ObserverSteps(context).observe,
+                executor.change_inside,
+                executor.read_chart,
+                executor.note_failure,
+            ),
         ],
         interceptors=[Guard()],
         max_concurrent_activities=20,
@@ -132,10 +148,11 @@ def _model_worker(client: Client, context: Context, settings: Settings, planner:
 
 
 def _chart_worker(client: Client, context: Context, server: FhirServer) -> Worker:
+    executor = ExecutorSteps(context, server)
     return Worker(
         client,
         task_queue=context.chart_queue,
-        activities=[LiveSteps(context, server).fetch_live_chart],
+        activities=[LiveSteps(context, server).fetch_live_chart, executor.read_chart, executor.write_outside],
         interceptors=[Guard()],
         max_concurrent_activities=_CHARTS_AT_ONCE,
         graceful_shutdown_timeout=_TIME_TO_FINISH,

@@ -1,11 +1,12 @@
 """One stay, from a request to a signature. The workflow's id is the stay's id."""
 
 from collections import deque
+from contextlib import suppress
 from typing import Any
 
 from temporalio import workflow
 from temporalio.common import SearchAttributeKey
-from temporalio.exceptions import ActivityError, ApplicationError
+from temporalio.exceptions import ActivityError, ApplicationError, WorkflowAlreadyStartedError
 
 with workflow.unsafe.imports_passed_through():
     from activities.candidates import CandidateSteps
@@ -25,10 +26,12 @@ with workflow.unsafe.imports_passed_through():
         Row,
         Standing,
         StayId,
+        StayVersion,
         Summarized,
         Task,
     )
     from workflows.calls import In, Out, Step, ask_hospital, ask_planner, cause_of, is_outage, quickly, slowly
+    from workflows.follow_through import FollowThroughWorkflow, following_id
 
 LANE = SearchAttributeKey.for_keyword("HomewardLane")
 STAGE = SearchAttributeKey.for_keyword("HomewardStage")
@@ -90,9 +93,9 @@ class DischargePlanWorkflow:
             work = await self._slowly(ChartSteps.summarize, await self._fetch(stored, task))
             if task.kind == "plan":
                 return await self._plan(work, task)
-            return await self._quickly(
-                ReviewSteps.save_edit if task.kind == "edit" else ReviewSteps.sign_plan, work
-            )
+            if task.kind == "edit":
+                return await self._quickly(ReviewSteps.save_edit, work)
+            return await self._sign(work)
         except (ActivityError, ApplicationError) as error:
             return await self._quickly(InboxSteps.give_up, Failure(stored, cause_of(error), is_outage(error)))
 
@@ -119,6 +122,19 @@ class DischargePlanWorkflow:
             if not drafted.version or not (await self._quickly(PlanningSteps.audit_plan, drafted)).regenerate:
                 break
         return await self._quickly(PlanningSteps.route_plan, Routing(attempt))
+
+    async def _sign(self, work: Summarized) -> Standing:
+        standing = await self._quickly(ReviewSteps.sign_plan, work)
+        if standing.to_follow:
+            signed = StayVersion(self._stay.stay_id, standing.version)
+            with suppress(WorkflowAlreadyStartedError):
+                await workflow.start_child_workflow(
+                    FollowThroughWorkflow.run,
+                    signed,
+                    id=following_id(signed),
+                    parent_close_policy=workflow.ParentClosePolicy.ABANDON,
+                )
+        return standing
 
     async def _wait_for_review(self) -> None:
         self._step = "waiting for review"

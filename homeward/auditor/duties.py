@@ -79,7 +79,7 @@ def call(rule: Rule, reading: Reading) -> _Met:
 
 @_duty()
 def test(rule: Rule, reading: Reading) -> _Met:
-    ordered = [order for action in reading.actions for order in _tests_ordered(action)]
+    ordered = [order for action in reading.actions for order in tests_ordered(action)]
     each = [
         _in_time(rule, [hours for labs, hours in ordered if lab in labs], f"{LABS[lab].label} test")
         for lab in rule.tests
@@ -108,7 +108,7 @@ def due_hours(action: Action) -> float | None:
     return deadline_hours(action.details) if action.deadline_hours is None else action.deadline_hours
 
 
-def _tests_ordered(action: Action) -> Iterator[tuple[frozenset[str], float | None]]:
+def tests_ordered(action: Action) -> Iterator[tuple[frozenset[str], float | None]]:
     """Tests, with the hours in which they are due. In prose, a sentence's own deadline comes first."""
     if action.tests:
         yield labs_in("; ".join(action.tests)), due_hours(action)

@@ -1,7 +1,7 @@
 """A result that is not back needs an action that names it, and someone other than the patient to chase it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from homeward.auditor.completeness import is_placeholder
 from homeward.auditor.duties import due_hours
@@ -52,7 +52,7 @@ _CHASING = re.compile(r"\b(pending|results?|final|not (yet )?back|waiting|review
 
 def pending(_: Rule, reading: Reading) -> Iterator[Result]:
     for result in reading.snapshot.pending:
-        actions = _chasing(result, reading)
+        actions = chasing(result, reading.actions, reading.snapshot.pending)
         owner = next(filter(None, map(_owner, actions)), None)
         if owner:
             yield Result("pass", f"{result.name} is pending, and {owner} will review it.", [result.reference])
@@ -63,27 +63,33 @@ def pending(_: Rule, reading: Reading) -> Iterator[Result]:
 
 def pending_date(_: Rule, reading: Reading) -> Iterator[Result]:
     for result in reading.snapshot.pending:
-        deadlines = [due_hours(action) for action in _chasing(result, reading)]
+        deadlines = [
+            due_hours(action) for action in chasing(result, reading.actions, reading.snapshot.pending)
+        ]
         if any(hours is not None for hours in deadlines):
             yield Result("pass", f"The review of {result.name} has a deadline.", [result.reference])
         elif deadlines:
             yield Result("fail", f"The review of {result.name} has no deadline.", [result.reference])
 
 
-def _chasing(result: PendingResult, reading: Reading) -> list[Action]:
-    others = {plain(other.name) for other in reading.snapshot.pending} - {plain(result.name)}
-    return [action for action in reading.actions if _names(action, result, others)]
+def chasing(result: PendingResult, actions: Iterable[Action], every: Iterable[PendingResult]) -> list[Action]:
+    others = {plain(other.name) for other in every} - {plain(result.name)}
+    return [action for action in actions if _names(action, result, others)]
+
+
+def is_same_test(one: str, other: str) -> bool:
+    return plain(one) == plain(other) or _is_same(_key_words(one), _key_words(other))
+
+
+def is_staff(owner: str) -> bool:
+    return not is_placeholder(_NO_CLINICIAN.sub(" ", owner))
 
 
 def _names(action: Action, result: PendingResult, others: set[str]) -> bool:
     """The exact name of another pending result is that one's, however alike the two are."""
     wanted = _key_words(result.name)
     for test in (test for test in action.tests or [] if plain(test) not in others):
-        if (
-            plain(test) == plain(result.name)
-            or result.test in labs_in(test)
-            or _is_same(_key_words(test), wanted)
-        ):
+        if is_same_test(test, result.name) or result.test in labs_in(test):
             return True
     if action.type == "medication" or not _CHASING.search(action.details):
         return False
@@ -108,5 +114,5 @@ def _key_words(text: str) -> frozenset[str]:
 
 def _owner(action: Action) -> str | None:
     if action.owner is not None:
-        return None if is_placeholder(_NO_CLINICIAN.sub(" ", action.owner)) else action.owner
+        return action.owner if is_staff(action.owner) else None
     return "someone named in the text" if _SOMEONE_WILL.search(action.details) else None

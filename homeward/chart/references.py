@@ -52,6 +52,15 @@ def patient_key(resource: Json) -> str | None:
     return key_in(resource.get("subject") or resource.get("patient"), "Patient")
 
 
+def participant_keys(resource: Json) -> list[str]:
+    """An Appointment names its patient among those who take part."""
+    parts = resource.get("participant") if resource["resourceType"] == "Appointment" else None
+    actors = (
+        [each.get("actor") for each in parts if isinstance(each, dict)] if isinstance(parts, list) else []
+    )
+    return [key for actor in actors if (key := key_in(actor, "Patient"))]
+
+
 def encounter_key(resource: Json) -> str | None:
     return key_in(resource.get("encounter") or resource.get("context"), "Encounter")
 

@@ -74,7 +74,7 @@ def _seconds(moment: Moment | None) -> float:
 
 def _is_worth_showing(stay: Stay, measured: _Measured, known: list[Result]) -> bool:
     """A blood gas's hemoglobin from theatre, beside this morning's blood count, would only mislead."""
-    if stay.leaves_out(measured.name) or not stay.read_one(measured.observation, _is_abnormal):
+    if stay.leaves_out(measured.name) or not stay.read_one(measured.observation, is_abnormal):
         return False
     twin, day = lab_named(measured.name), stay.day(measured.when) or 0
     return not any(twin and twin.id == shown.test and (shown.readings[0].day or 0) >= day for shown in known)
@@ -107,17 +107,17 @@ def _fluid(stay: Stay, record: Json) -> str | None:
     return found.group().lower() if (found := _NOT_BLOOD.search(words)) else None
 
 
-def _test_name(stay: Stay, record: Json) -> str:
+def name_of_test(stay: Stay, record: Json) -> str:
     name, fluid = name_of(record.get("code")) or "Unnamed test", _fluid(stay, record)
     return f"{name}, {fluid}" if fluid and not _NOT_BLOOD.search(name) else name
 
 
-def _taken(stay: Stay, record: Json) -> Moment | None:
+def taken_at(stay: Stay, record: Json) -> Moment | None:
     period = record.get("effectivePeriod") or {}
     return stay.moment(record.get("effectiveDateTime"), record.get("effectiveInstant"), period.get("start"))
 
 
-def _lab(stay: Stay, record: Json) -> Lab | None:
+def lab_of(stay: Stay, record: Json) -> Lab | None:
     concept = record.get("code")
     for coding in codings(concept):
         if (local := stay.source.lab_codes.get(coding.get("system", ""))) is not None:
@@ -135,11 +135,11 @@ def _lab(stay: Stay, record: Json) -> Lab | None:
 def _measured(stay: Stay, observation: Json) -> _Measured | None:
     if observation.get("status") in _VOID:
         return None
-    lab = _lab(stay, observation)
+    lab = lab_of(stay, observation)
     if lab is None and (stay.is_elsewhere(observation) or not _is_other_lab(observation)):
         return None
     issued = stay.moment(observation.get("issued"))
-    when = _taken(stay, observation) or issued
+    when = taken_at(stay, observation) or issued
     if stay.is_later(when or stay.began(observation)) or stay.is_later(issued):
         return None
     if lab is None and not stay.holds(observation, when):
@@ -148,7 +148,7 @@ def _measured(stay: Stay, observation: Json) -> _Measured | None:
         return None
     if status_of(observation, *_STATUSES) in _VOID:
         return None
-    return _Measured(observation, lab, lab.label if lab else _test_name(stay, observation), when, issued)
+    return _Measured(observation, lab, lab.label if lab else name_of_test(stay, observation), when, issued)
 
 
 def _is_other_lab(observation: Json) -> bool:
@@ -178,7 +178,7 @@ def _unit(observation: Json) -> str | None:
     return text_of(observation["valueQuantity"].get("unit"))
 
 
-def _quantity(observation: Json) -> Json:
+def quantity_of(observation: Json) -> Json:
     """A number that is sent as text is in the unit that follows it, or else in its reference range's."""
     written = _NUMBER_AS_TEXT.fullmatch(observation.get("valueString") or "")
     if not written:
@@ -189,7 +189,7 @@ def _quantity(observation: Json) -> Json:
 
 
 def _reading(stay: Stay, measured: _Measured, observation: Json) -> Reading | None:
-    quantity = _quantity(observation)
+    quantity = quantity_of(observation)
     if quantity.get("value") is None:
         if (
             "valueQuantity" in observation
@@ -225,7 +225,7 @@ def _is_excused(observation: Json) -> bool:
     return "dataAbsentReason" in observation or "extension" in (observation["valueQuantity"] or {})
 
 
-def _is_abnormal(observation: Json) -> bool:
+def is_abnormal(observation: Json) -> bool:
     if flags := codes(*observation.get("interpretation") or []):
         return bool(flags & {"a", "aa", "h", "hh", "l", "ll"})
     value, (limits, *_) = observation["valueQuantity"].get("value"), observation.get("referenceRange") or [{}]
@@ -240,7 +240,7 @@ def _unfinished(stay: Stay, record: Json) -> Json | None:
     reported_later = stay.is_later(stay.moment(record.get("issued")))
     if record.get("status") == "final" and not reported_later:
         return None
-    taken = _taken(stay, record)
+    taken = taken_at(stay, record)
     untied = taken is None and not reported_later
     if not (untied or stay.holds(record, taken)) or stay.is_later(taken):
         return None
@@ -269,7 +269,7 @@ def _unanswered(stay: Stay, order: Json) -> Json | None:
         return None
     answers = stay.chart.all("DiagnosticReport") + stay.chart.all("Observation")
     answered = any(
-        stay.chart.follow(reference, "ServiceRequest") is order and not stay.is_later(_taken(stay, answer))
+        stay.chart.follow(reference, "ServiceRequest") is order and not stay.is_later(taken_at(stay, answer))
         for answer in answers
         if answer.get("status") != "entered-in-error"
         for reference in answer.get("basedOn") or []
@@ -278,5 +278,5 @@ def _unanswered(stay: Stay, order: Json) -> Json | None:
 
 
 def _pending_result(stay: Stay, record: Json) -> PendingResult:
-    lab, name = _lab(stay, record), _test_name(stay, record)
+    lab, name = lab_of(stay, record), name_of_test(stay, record)
     return PendingResult(reference=reference_to(record), name=name, test=lab.id if lab else None)

@@ -24,7 +24,7 @@ _ORIGINS = {
     "carried": "written by {} and carried to a newer chart",
     "reused": "reused from a draft by {}",
 }
-_LONGEST_HOURS = 24 * 366 * 20
+LONGEST_HOURS = 24 * 366 * 20
 
 
 def by_category(plan: Plan) -> dict[Category, list[Action]]:
@@ -71,7 +71,7 @@ def within(hours: float) -> str:
 
 def due_at(action: Action, left: datetime | None) -> datetime | None:
     hours = due_hours(action)
-    return left + timedelta(hours=min(hours, _LONGEST_HOURS)) if left and hours is not None else None
+    return left + timedelta(hours=min(hours, LONGEST_HOURS)) if left and hours is not None else None
 
 
 def written_by(version: Version) -> str:
@@ -83,7 +83,9 @@ def describe_event(event: Event) -> str:
     if event.kind == "event":
         happened = "died" if event.detail.get("died") else event.detail["happened"].replace("_", " ")
         return f"{event.detail['label']} from {event.actor}: {happened}."
-    detail = {key: value for key, value in event.detail.items() if key not in ("account", "reason")}
+    detail = {
+        key: value for key, value in event.detail.items() if key not in ("account", "reason", "effects")
+    }
     said = [
         *(f"override of {rule}: {why}" for rule, why in detail.pop("overrides", {}).items()),
         *(f"acknowledged: no {section.replace('_', ' ')}" for section in detail.pop("acknowledged", [])),

@@ -11,7 +11,7 @@ from homeward.events.course import ENDINGS, NEEDS_A_PLAN, Happened, course_after
 from homeward.events.lookup import UnresolvedError, Visit, changed_since, find_visit
 from homeward.fhir.faults import RefusedError
 from homeward.fhir.server import FhirServer
-from homeward.store import arrivals, inbox, registry
+from homeward.store import arrivals, followings, inbox, registry
 from homeward.store.database import Db, Pool
 from homeward.store.inbox import Pending
 from homeward.store.record import Record, StoredStay, lock_record
@@ -96,6 +96,8 @@ class Resolver:
         course, decided_by = course_after(history)
         await record.update(course=course, live=stay.live or self.server is not None)
         await record.log("event", notice.sender, label=notice.label, happened=kind, died=notice.died)
+        if course == "left" and stay.course != "left":
+            await followings.look_again(db, stay.stay_id, left_at=arrival.received_at)
         if course is None or (course == stay.course and decided_by != arrival.event_id):
             if course in NEEDS_A_PLAN or stay.status in _HAS_A_PLAN:
                 await self._look_again(db, record.stay)
@@ -113,11 +115,12 @@ class Resolver:
             await inbox.add_request(db, stay.stay_id, again, after=self.debounce)
 
     async def _pass_on_death(self, arrival: Arrival) -> list[Pending]:
-        """A signed plan for an earlier stay is history, and stands."""
+        """A signed plan for an earlier stay is history, and stands. Nobody must phone that patient."""
         rows = []
         async with self.pool.acquire() as db, db.transaction():
             for stay_id in await registry.by_patient(db, arrival.notice.patient):
                 record = await lock_record(db, stay_id)
+                await followings.tell(db, stay_id, "died")
                 if record.stay.course != "died" and record.stay.status != "signed":
                     rows += await self._apply(record, arrival, "updated")
         return rows

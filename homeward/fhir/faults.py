@@ -7,6 +7,10 @@ class ServerBusyError(BusyError):
     """The server may answer later."""
 
 
+class NotSentError(ServerBusyError):
+    """It is certain that the server did not act on the request."""
+
+
 class RefusedError(Exception):
     """Asking again in the same way will not help."""
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from homeward.chart.chart import CLINICAL_TYPES, Chart, Shortfall
 from homeward.chart.concepts import codes
-from homeward.chart.references import Json, key_in, keys_of, patient_key, reference_to
+from homeward.chart.references import Json, key_in, keys_of, participant_keys, patient_key, reference_to
 from homeward.chart.source import Source
 from homeward.chart.stay import MALFORMED
 from homeward.fhir.faults import RefusedError
@@ -33,6 +33,7 @@ _IN_PARTS: dict[str, list[dict[str, str]]] = {
         {"intent": "order,plan", "status": "active,on-hold,completed,stopped,draft,unknown"}
     ],
     "ServiceRequest": [{"status": "active,completed"}],
+    "Appointment": [{"date": "ge2000-01-01T00:00:00Z"}],
 }
 # Epic has no MedicationStatement. Home medicines are among its MedicationRequests.
 OFTEN_NOT_OFFERED = ("MedicationStatement", "MedicationDispense")
@@ -51,10 +52,12 @@ async def patient_of(server: FhirServer, encounter: Json) -> Json:
     return await server.read("Patient", patient_id)
 
 
-async def read_chart(server: FhirServer, encounter_id: str, source: Source) -> Chart:
+async def read_chart(
+    server: FhirServer, encounter_id: str, source: Source, also: Iterable[str] = ()
+) -> Chart:
     encounter, patient = await read_encounter(server, encounter_id)
     reading = _Reading(server, source, patient)
-    await together(map(reading.search, sorted(CLINICAL_TYPES)))
+    await together(map(reading.search, [*sorted(CLINICAL_TYPES), *also]))
     await reading.follow_references()
     found = reading.found | {reference_to(each): each for each in (patient, encounter)}
     entries = [{"resource": {k: v for k, v in found[key].items() if k != "text"}} for key in sorted(found)]
@@ -129,7 +132,7 @@ class _Reading:
 
     def _keep(self, resource: Json) -> str:
         """Servers ignore parameters that they do not know, so whose record it is gets checked here."""
-        if patient_key(resource) in self.own_keys:
+        if self.own_keys & {patient_key(resource), *participant_keys(resource)}:
             self.found[reference_to(resource)] = resource
         elif resource["resourceType"] != "Specimen":
             self._lacks(resource["resourceType"], "some named another patient, or none, and were left out")

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import ssl
+import time
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,13 +13,14 @@ import httpx2
 
 from homeward.chart.references import Json
 from homeward.fhir.auth import BackendServices, FixedToken, Token
-from homeward.fhir.faults import RefusedError, ServerBusyError
+from homeward.fhir.faults import NotSentError, RefusedError, ServerBusyError
 from homeward.retry_after import retry_after
 
 MOST_PAGES = 2_000
 MAX_RESPONSE_BYTES = 64 * 2**20
 # Short waits are sat out here, because Temporal's retry would read every page again.
 _TRIES = 4
+_CAPABILITIES_SECONDS = 300
 _LONGEST_WAIT_SECONDS = 30
 # Oracle Health answers 500 for a record with a missing field, for ever. So 500 is tried, and then final.
 _PASSING = (408, 429, 502, 503, 504)
@@ -46,6 +48,8 @@ class FhirServer:
         self.base = httpx2.URL(base.rstrip("/") + "/")
         self._credentials = credentials
         self._timeout_seconds = timeout_seconds
+        self._offered: dict[str, Json] | None = None
+        self._ask_again_at = 0.0
         self._slots = asyncio.Semaphore(concurrency)
         self._http = httpx2.AsyncClient(
             timeout=timeout_seconds, trust_env=False, verify=ssl.create_default_context()
@@ -80,10 +84,18 @@ class FhirServer:
 
     async def capabilities(self) -> dict[str, Json] | None:
         """What the server says of each resource type. None if it does not say."""
-        with suppress(RefusedError, AttributeError, LookupError, TypeError):
-            statement = (await self._get(self.base.join("metadata"), "the CapabilityStatement")).body
-            return {each["type"]: each for rest in statement["rest"] for each in rest.get("resource", [])}
-        return None
+        if time.monotonic() >= self._ask_again_at:
+            with suppress(RefusedError, AttributeError, LookupError, TypeError):
+                statement = (await self._get(self.base.join("metadata"), "the CapabilityStatement")).body
+                self._offered = {r["type"]: r for rest in statement["rest"] for r in rest.get("resource", [])}
+                self._ask_again_at = time.monotonic() + _CAPABILITIES_SECONDS
+        return self._offered
+
+    async def post(self, resource: Json, headers: Mapping[str, str]) -> Response:
+        """Never tried again here."""
+        sent = {"content-type": "application/fhir+json", **headers}
+        async with self._slots:
+            return await self._authorized("POST", self.base.join(resource["resourceType"]), resource, sent)
 
     async def token(self, *, other_than: Token | None = None) -> Token | None:
         if self._credentials is None:
@@ -91,7 +103,9 @@ class FhirServer:
         try:
             return await self._credentials.token(self._http, other_than=other_than)
         except httpx2.HTTPError:
-            raise ServerBusyError("the token endpoint could not be reached") from None
+            raise NotSentError("the token endpoint could not be reached") from None
+        except ServerBusyError as busy:
+            raise NotSentError(str(busy), busy.retry_after_seconds) from None
 
     def is_own(self, reference: str) -> bool:
         """Another server's Medication/7 is not this one's."""
@@ -137,7 +151,8 @@ class FhirServer:
             response = await self._send(method, url, renewed, body, headers or {})
         if response.status in _PASSING:
             wait = retry_after(response.headers.get("retry-after", ""))
-            raise ServerBusyError(f"the FHIR server answered HTTP {response.status}", wait)
+            fault = NotSentError if response.status == 429 else ServerBusyError
+            raise fault(f"the FHIR server answered HTTP {response.status}", wait)
         return response
 
     async def _send(
@@ -155,10 +170,12 @@ class FhirServer:
                     content += chunk
                     if len(content) > MAX_RESPONSE_BYTES:
                         raise RefusedError(f"a response is over {MAX_RESPONSE_BYTES >> 20} MB")
+        except (httpx2.ConnectError, httpx2.ConnectTimeout):
+            raise NotSentError("the FHIR server could not be reached") from None
         except (TimeoutError, httpx2.TimeoutException):
             raise ServerBusyError("the FHIR server did not answer in time") from None
         except httpx2.HTTPError:
-            raise ServerBusyError("the FHIR server could not be reached") from None
+            raise ServerBusyError("the FHIR server broke off its answer") from None
         return Response(response.status_code, response.headers, _object_in(content), len(content))
 
 

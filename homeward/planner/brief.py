@@ -16,6 +16,7 @@ class Brief:
     """For a second draft, also the `earlier` one, the `faults` that the Planner can mend, and any `note`.
 
     `lessons` are rules that this Planner often breaks. Replay adds other drafts' `earlier_faults`.
+    `new_result` names the test that reopened a signed plan, for a Planner that cannot read the note.
     """
 
     snapshot: Snapshot
@@ -26,6 +27,7 @@ class Brief:
     guidelines: Literal["none", "brief", "full"] = "brief"
     lessons: Sequence[str] = ()
     earlier_faults: Sequence[Finding] = ()
+    new_result: str | None = None
 
 
 class Planner(Protocol):

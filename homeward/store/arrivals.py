@@ -57,6 +57,13 @@ async def page(db: Db, state: ArrivalState, after: int, most: int) -> list[Arriv
     return [Arrival.model_validate(dict(row)) for row in await db.fetch(query, state, after, most)]
 
 
+async def has_unread_ending(db: Db) -> bool:
+    """Whether an event that could void a plan has been acknowledged, and not yet looked at."""
+    query = """SELECT true FROM arrivals WHERE state = 'waiting' AND reason IS NULL
+        AND (notice -> 'died' = 'true' OR notice ->> 'kind' ~ 'cancelled|made_outpatient|merged')"""
+    return bool(await db.fetchval(query))
+
+
 async def count_unresolved(db: Db) -> int:
     count: int = await db.fetchval("SELECT count(*) FROM arrivals WHERE state = 'waiting' AND reason NOTNULL")
     return count

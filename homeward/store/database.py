@@ -1,6 +1,7 @@
 """Connecting, and bringing the schema up to date."""
 
 import json
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -46,6 +47,11 @@ async def connect(url: str) -> AsyncIterator[Pool]:
         yield pool
     finally:
         pool.terminate()
+
+
+def containing(search: str) -> list[str]:
+    """For `ILIKE ALL`: a pattern for each of the first ten words."""
+    return [f"%{word}%" for word in re.sub(r"[\\%_]", r"\\\g<0>", search).replace(",", " ").split()[:10]]
 
 
 async def _speak_json(connection: "asyncpg.Connection[asyncpg.Record]") -> None:

@@ -1,11 +1,10 @@
 """The review queue, most urgent first."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from homeward.store.database import Db
+from homeward.store.database import Db, containing
 from schemas.audit import Lane
 from schemas.snapshot import Banner
 from schemas.stay import Stay
@@ -54,7 +53,7 @@ class Queue:
 
 async def queue(db: Db, view: View, search: str, page: int) -> Queue:
     """Each word of `search` must be found."""
-    words = [f"%{word}%" for word in re.sub(r"[\\%_]", r"\\\g<0>", search).replace(",", " ").split()[:10]]
+    words = containing(search)
     chosen = f"FROM stays WHERE {_VIEWS[view]} AND (cardinality($1::text[]) = 0 OR {_SEARCHED} ILIKE ALL($1))"
     rows = await db.fetch(
         f"""WITH shown AS (SELECT stay_id {chosen} ORDER BY {_URGENCY} LIMIT $2 OFFSET $3)

@@ -11,16 +11,19 @@ from homeward.store.reports import VERSIONS
 from schemas.audit import Audit, Lane
 from schemas.draft import Author, Draft
 from schemas.events import Course
+from schemas.execution import Reach
+from schemas.following import Reopening
 from schemas.inbox import Outcome
 from schemas.plan import Plan
-from schemas.stay import Origin, Status, Stay, Version
+from schemas.stay import Event, Origin, Status, Stay, Version
 from schemas.steps import Attempt, Summarized
 
 
 class StoredStay(Stay):
     """`basis` names all that the plan was drafted from. `planning_for` is the inbox row in hand.
 
-    `before_replay` is the version that replay replaced, until the stay next moves.
+    `before_replay` is the version that replay replaced, until the stay next moves. `reach` is as of the
+    last reading of the chart. `reopening` is set from a replan until the next signature.
     """
 
     chart_id: int | None
@@ -32,6 +35,8 @@ class StoredStay(Stay):
     planning_for: str | None
     before_replay: int | None
     revisions: int
+    reach: Reach
+    reopening: Reopening | None
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,11 @@ class Record:
     async def version(self, number: int) -> Version:
         (row,) = await self.db.fetch(f"{VERSIONS} AND v.version = $2", self.stay_id, number)
         return Version.model_validate(dict(row))
+
+    async def approval(self, version: int) -> Event:
+        query = "SELECT * FROM events WHERE (stay_id, version, kind) = ($1, $2, 'approve')"
+        (row,) = await self.db.fetch(query, self.stay_id, version)
+        return Event.model_validate(dict(row))
 
     async def tried_beside(self, draft: Version) -> list[Version]:
         """The drafts of the same planning run, and replay's since. All have been audited."""

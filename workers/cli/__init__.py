@@ -14,18 +14,34 @@ from homeward.errors import BusyError, InputError, whereabouts
 from homeward.fhir.faults import RefusedError
 from schemas.base import one_line
 from workers import logs
-from workers.cli import doctor, evaluation, keys, login, offline, planning, quality, services, stays
+from workers.cli import (
+    demo,
+    doctor,
+    evaluation,
+    following,
+    keys,
+    login,
+    offline,
+    planning,
+    quality,
+    services,
+    stays,
+)
 
 app = typer.Typer(
     help="Discharge plans from FHIR records: a Planner drafts, sourced rules audit, a clinician signs.",
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(planning.demo)
+app.command()(demo.demo)
 app.command()(planning.plan)
 app.command("list")(stays.list_stays)
 app.command()(stays.show)
 app.command()(stays.review)
+app.command("worklist")(following.list_items)
+app.command()(following.tick)
+app.command()(following.follow)
+app.command()(following.replan)
 app.command()(offline.snapshot)
 app.command()(offline.audit)
 app.command()(offline.rules)

@@ -41,6 +41,9 @@ PlannerName = Annotated[
     str | None,
     typer.Option("--planner", metavar="NAME", help="protocol (no model; the default), claude or local."),
 ]
+StayArgument = Annotated[
+    str, typer.Argument(metavar="STAY", help="The stay's id, as `homeward list` prints it.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="One JSON object a line.")]
 
 

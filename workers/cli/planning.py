@@ -1,15 +1,13 @@
-"""The commands that run workflows: demo and plan."""
+"""The `plan` command."""
 
 from collections.abc import Awaitable, Callable
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rich.text import Text
-
 from homeward.errors import InputError
 from homeward.profile import load_profile
-from homeward.store import inbox, reports
+from homeward.store import inbox, progress, reports
 from schemas.draft import Author
 from workers.cli import views
 from workers.cli.batch import plan_all
@@ -23,9 +21,7 @@ from workers.cli.inputs import (
     open_export,
 )
 from workers.cli.session import with_worker
-from workers.cli.terminal import emit, hanging, heading, out
-from workers.demo import STAYS, STORIES
-from workers.demo.scripted import ScriptedPlanner
+from workers.cli.terminal import emit, out
 from workers.hospital import site_request
 from workers.planners import Planners
 from workers.servers import Servers
@@ -53,51 +49,20 @@ def plan(
             async for stay in stays:
                 emit(stay)
         elif len(stay_ids) == 1:
-            views.show_stay(await reports.stay(homeward.pool, stay_ids[0]))
+            only = await reports.stay(homeward.pool, stay_ids[0])
+            views.show_stay(only, await progress.of_stay(homeward.pool, only))
         else:
             views.show_stays([stay async for stay in stays])
             out.print("`homeward show STAY` prints a plan, its audit, and how to sign it.")
 
     author = Planners(settings).chosen().author
     if paths:
-        _plan(paths, encounter or [], settings, author, report)
+        plan_files(paths, encounter or [], settings, author, report)
     else:
         _plan_from_server(named_on_server(encounter, settings), settings, author, report)
 
 
-def demo() -> None:
-    """Plan six synthetic stays, with a scripted planner that makes mistakes on purpose."""
-
-    async def report(homeward: "Homeward", stay_ids: list[str]) -> None:
-        stays = {stay.encounter_id: stay async for stay in reports.stays(homeward.pool, only=stay_ids)}
-        views.show_stay(await reports.stay(homeward.pool, stays["demo-atrial-fibrillation"].stay_id))
-        heading("All six stays")
-        out.print(
-            "They are synthetic. The planner is a script that makes mistakes on purpose: it is no model."
-        )
-        for name, story in STORIES.items():
-            stay = stays[name]
-            title = f"{name.removeprefix('demo-')}, {stay.drafts} draft{'s' * (stay.drafts != 1)}"
-            out.print(Text.assemble("\n", (stay.stay_id, "bold"), "  ", views.standing(stay), f"  ({title})"))
-            hanging(
-                [("", story), *([("", Text(stay.reason, style="dim"))] if stay.lane and stay.reason else [])]
-            )
-        out.print(f"\nNext: homeward show {stays['demo-kidney'].stay_id}")
-        out.print("`homeward replay` drafts the red stay again, and `homeward metrics` counts it all.")
-        out.print("While `homeward worker` runs, Temporal UI shows each step of each stay.")
-
-    _plan([STAYS], [], read_settings(profile="default"), ScriptedPlanner.author, report)
-
-
-async def plan_demo(homeward: "Homeward", settings: Settings) -> None:
-    settings = settings.model_copy(update={"profile": "default"})
-    request = await site_request(homeward.pool, settings, ScriptedPlanner.author)
-    profile = load_profile(settings.profile)
-    with open_export([STAYS], profile) as export:
-        await plan_all(homeward, export, export.find_stays(profile.source, []), request)
-
-
-def _plan(
+def plan_files(
     paths: list[Path],
     named: list[str],
     settings: Settings,

@@ -12,8 +12,8 @@ import typer
 from homeward.profile import load_profile
 from homeward.store.database import Pool
 from workers import sockets
+from workers.cli.demo import plan_demo
 from workers.cli.login import has_display, sign_in_link
-from workers.cli.planning import plan_demo
 from workers.cli.session import with_client, with_database, with_worker
 from workers.cli.terminal import note
 from workers.planners import Planners

@@ -8,13 +8,18 @@ from pydantic import ValidationError
 
 from homeward.auditor.submission import as_edit, parse
 from homeward.errors import InputError, describe
-from homeward.store import reports
+from homeward.store import progress, reports
 from homeward.store.database import Pool
 from schemas.audit import Lane
 from schemas.draft import Author
+from schemas.following import Following
 from schemas.inbox import Outcome, Review, ReviewDecision
+from schemas.stay import FullReport
+from schemas.steps import StayVersion
 from workers.cli import views
-from workers.cli.inputs import AsJson, read_plan_file, system_account
+from workers.cli.following import see_it_begin
+from workers.cli.following_views import show_following
+from workers.cli.inputs import AsJson, StayArgument, read_plan_file, system_account
 from workers.cli.session import with_database, with_worker
 from workers.cli.terminal import emit, note, out
 from workers.planners import Planners
@@ -24,9 +29,9 @@ from workers.settings import read_settings
 if TYPE_CHECKING:
     from workers.client import Homeward
 
-StayArgument = Annotated[
-    str, typer.Argument(metavar="STAY", help="The stay's id, as `homeward list` prints it.")
-]
+
+class _WithProgress(FullReport):
+    follow_through: list[Following]
 
 
 def list_stays(
@@ -48,16 +53,21 @@ def list_stays(
 def show(
     stay_id: StayArgument,
     full: Annotated[
-        bool, typer.Option("--full", help="Also the chart summary and the checks that passed.")
+        bool, typer.Option("--full", help="Also the chart summary, the checks that passed, and the note.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show one stay: its audit, its plan and its history."""
-    stay = with_database(read_settings(), lambda pool: reports.stay(pool, stay_id))
-    if as_json:
-        emit(stay)
-    else:
-        views.show_stay(stay, in_full=full)
+
+    async def report(pool: Pool) -> None:
+        stay = await reports.stay(pool, stay_id)
+        followings = await progress.of_stay(pool, stay)
+        if as_json:
+            emit(_WithProgress(**dict(stay), follow_through=followings))
+        else:
+            views.show_stay(stay, followings, in_full=full)
+
+    with_database(read_settings(), report)
 
 
 def review(
@@ -73,6 +83,12 @@ def review(
         bool,
         typer.Option("--acknowledge", help="You know that this source lacks allergies or home medicines."),
     ] = False,
+    effects: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIGEST", help="From `homeward show`. Sign only if it would still write the same."
+        ),
+    ] = None,
     plan: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For edit: the whole new plan, as JSON.")
     ] = None,
@@ -90,6 +106,7 @@ def review(
             account=system_account(),
             overrides=dict(map(_override, override or [])),
             acknowledge=acknowledge,
+            effects=effects,
             note=note_text or None,
             plan=as_edit(parse(read_plan_file(plan), str(plan)), str(plan)) if plan else None,
         )
@@ -105,6 +122,8 @@ def review(
         row = await homeward.review(stay.stay_id, decided)
         outcome = await homeward.outcome(row, settings.review_wait_seconds)
         out.print(_in_words(outcome, stay.stay_id), soft_wrap=True)
+        if decision == "approve" and outcome and outcome.accepted:
+            show_following(await see_it_begin(homeward.pool, StayVersion(stay.stay_id, version), settings))
         return bool(outcome and outcome.accepted)
 
     raise typer.Exit(0 if with_worker(settings, send, drafts=decision == "revise") else 1)

@@ -7,8 +7,10 @@ from rich.text import Text
 
 from homeward.documents.wording import CATEGORIES, STATUSES, describe_event, unsaid, written_by
 from schemas.audit import Audit, Finding
+from schemas.following import Following
 from schemas.plan import Action, Plan
 from schemas.stay import FullReport, StayReport, Version
+from workers.cli.following_views import show_following
 from workers.cli.terminal import hanging, heading, out
 
 _DECISIONS = {"start": "green", "change": "yellow", "stop": "red", "hold": "red", "continue": ""}
@@ -85,7 +87,7 @@ def show_stays(stays: Sequence[StayReport]) -> None:
     out.print(f"\n{len(stays)} stay{'s' * (len(stays) != 1)}{f': {tally}' if tally else ''}.")
 
 
-def show_stay(stay: FullReport, *, in_full: bool = False) -> None:
+def show_stay(stay: FullReport, followings: Sequence[Following], *, in_full: bool = False) -> None:
     out.print(Text.assemble((f"Stay {stay.stay_id}: ", "bold"), standing(stay)))
     out.print(f"Patient/{stay.patient_id}, Encounter/{stay.encounter_id}", style="dim", soft_wrap=True)
     if stay.reason:
@@ -98,6 +100,8 @@ def show_stay(stay: FullReport, *, in_full: bool = False) -> None:
         if stay.plan.reasoning:
             out.print(stay.plan.reasoning, style="dim")
         show_plan(stay.plan)
+    for following in followings:
+        show_following(following, in_full=in_full)
     heading("History (UTC)")
     entries = [
         *((v.created_at, _version(v)) for v in stay.versions),
@@ -106,7 +110,7 @@ def show_stay(stay: FullReport, *, in_full: bool = False) -> None:
     hanging((f"{at:%Y-%m-%d %H:%M}", words) for at, words in sorted(entries, key=lambda entry: entry[0]))
     if stay.status in ("ready", "in_review"):
         heading("Next")
-        for command in _next_commands(stay):
+        for command in _next_commands(stay, followings):
             out.print(f"  {command}", soft_wrap=True)
 
 
@@ -122,7 +126,7 @@ def _version(version: Version) -> str:
     return f"Version {version.version} {written_by(version)}{verdict}.{tokens}"
 
 
-def _next_commands(stay: StayReport) -> Iterator[str]:
+def _next_commands(stay: StayReport, followings: Sequence[Following]) -> Iterator[str]:
     def command(decision: str, *flags: str) -> str:
         return " ".join(
             [f"homeward review {stay.stay_id} {decision} --version {stay.version} --reviewer NAME", *flags]
@@ -132,5 +136,6 @@ def _next_commands(stay: StayReport) -> Iterator[str]:
         overrides = dict.fromkeys(
             f'--override "{finding.rule}=REASON"' for finding in stay.audit.blocking("fail")
         )
-        yield command("approve", *overrides, *["--acknowledge"] * bool(stay.to_acknowledge))
+        effects = [f"--effects {each.effects}" for each in followings[-1:] if each.plan.side_effects]
+        yield command("approve", *overrides, *["--acknowledge"] * bool(stay.to_acknowledge), *effects)
     yield command("edit", "--plan FILE")

@@ -4,9 +4,10 @@ from pathlib import Path
 
 STAYS = Path(__file__).parent / "stays"
 
+SIGNED = "demo-atrial-fibrillation"
 STORIES = {
     "demo-heart-failure": "A sound draft passes at once.",
-    "demo-atrial-fibrillation": "The first draft drops apixaban and is sent back. The second passes.",
+    SIGNED: "The first draft drops apixaban and is sent back. The second passes, is signed, and is followed.",
     "demo-kidney": "The draft is faithful, but the prescription is unsafe. Only a prescriber can mend it.",
     "demo-pneumonia": "No allergy record reached the chart. Unknown is not none, so a person must look.",
     "demo-warfarin": "Three confident drafts leave out the INR test. The stay is buffered for replay.",

@@ -18,9 +18,9 @@ from workers.hospital import site_request
 from workers.planners import Planners
 from workers.settings import Settings
 from workers.web import health, notifications
-from workers.web.api import audits, operations, stays
+from workers.web.api import audits, following, operations, stays
 from workers.web.api.shapes import Problem
-from workers.web.console import editing, quality, queue, signin, stay
+from workers.web.console import editing, quality, queue, signin, stay, worklist
 from workers.web.errors import explain_errors
 from workers.web.oidc import Provider
 from workers.web.site import Site
@@ -40,7 +40,7 @@ def application(site: Site) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from another origin.
     app = FastAPI(title="Homeward", version=version("homeward"), docs_url=None, redoc_url=None)
     app.state.site = site
-    for router in (stays.router, audits.router, operations.router):
+    for router in (stays.router, following.router, audits.router, operations.router):
         app.include_router(router, prefix="/api/v1", responses={"4XX": {"model": Problem}})
     app.include_router(notifications.router, responses={"4XX": {"model": Problem}})
     for router in (
@@ -50,6 +50,7 @@ def application(site: Site) -> FastAPI:
         queue.router,
         stay.router,
         editing.router,
+        worklist.router,
         quality.router,
     ):
         app.include_router(router)

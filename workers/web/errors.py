@@ -7,7 +7,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from homeward.errors import BusyError, InputError, NotFoundError, in_brief, whereabouts
+from homeward.errors import BusyError, ConflictError, InputError, NotFoundError, in_brief, whereabouts
 from homeward.fhir.faults import RefusedError
 from homeward.store.database import UNAVAILABLE
 from schemas.base import one_line
@@ -38,6 +38,8 @@ def explained(error: Exception) -> tuple[int, str]:
             return 422, f"{in_brief(error.errors())}."
         case ClientDisconnect():
             return 400, "The request was cut short."
+        case ConflictError():
+            return 409, str(error)
         case InputError():
             return 404 if isinstance(error, NotFoundError) else 422, str(error)
         case BusyError():

@@ -2,7 +2,7 @@
 
 from homeward.guidelines.case import Case
 from homeward.planner.brief import Brief
-from homeward.planner.protocol.duties import duties
+from homeward.planner.protocol.duties import call_about, duties
 from homeward.planner.protocol.medicines import medicine_actions
 from homeward.planner.protocol.reconcile import reconcile
 from schemas.draft import Author, Draft
@@ -24,6 +24,8 @@ class ProtocolPlanner:
 def protocol_plan(brief: Brief) -> Plan:
     case = Case(brief.snapshot, reconcile(brief.snapshot, brief.profile.active_rules))
     actions = [*medicine_actions(case), *duties(case, brief.profile.active_rules)]
+    if brief.new_result:
+        actions.append(call_about(brief.new_result))
     return Plan(actions=actions, confidence=_share_resolved(case), reasoning=_REASONING)
 
 

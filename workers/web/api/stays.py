@@ -41,6 +41,9 @@ class Decision(Sent):
     version: int = Field(ge=0, description="The version that was read.")
     overrides: dict[str, str] = Field({}, description="A reason for each blocking failure, by rule.")
     acknowledge: bool = Field(False, description="That the source lacks what `to_acknowledge` lists.")
+    effects: str | None = Field(
+        None, description="From the stay's follow-through. The approval is refused if they have changed."
+    )
     note: str | None = None
     plan: dict[str, Any] | None = Field(None, description="For an edit: the whole new plan.")
 

@@ -8,9 +8,10 @@ from homeward.documents.changes import Changes, changes
 from homeward.documents.evidence import facts_of
 from homeward.documents.reconciliation import Line, read_plan, reconciliation, undecided_actions
 from homeward.errors import NotFoundError
-from homeward.store import access, charts, inbox, reports
+from homeward.store import access, charts, inbox, progress, reports
 from homeward.store.charts import Summary
 from schemas.access import Caller
+from schemas.following import Following
 from schemas.inbox import Outcome, Review
 from schemas.plan import Action, Plan
 from schemas.snapshot import Snapshot
@@ -32,6 +33,15 @@ class Opened:
 
     stay: FullReport
     summary: Summary | None
+    followings: list[Following]
+
+    @property
+    def signed(self) -> list[Following]:
+        return [each for each in self.followings if each.state != "unsigned"]
+
+    @property
+    def preview(self) -> Following | None:
+        return next((each for each in self.followings if each.state == "unsigned"), None)
 
     @property
     def snapshot(self) -> Snapshot | None:
@@ -83,7 +93,8 @@ class Opened:
 async def open_stay(site: Site, caller: Caller, stay_id: str, what: str) -> Opened:
     stay = await reports.stay(site.pool, stay_id)
     await access.note_glance(site.pool, caller, what, [stay.stay_id])
-    return Opened(stay, await charts.load_summary(site.pool, stay.snapshot_id) if stay.snapshot_id else None)
+    summary = await charts.load_summary(site.pool, stay.snapshot_id) if stay.snapshot_id else None
+    return Opened(stay, summary, await progress.of_stay(site.pool, stay))
 
 
 async def sent_by(site: Site, caller: Caller, stay_id: str, review_id: str | None) -> Sent | None:

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from homeward.auditor.duties import due_hours
 from homeward.chart import text
-from homeward.documents import evidence, handoff, schedule, wording
+from homeward.documents import evidence, handoff, progress, schedule, wording
 
 
 def render(request: Request, template: str, status: int = 200, /, **shown: Any) -> HTMLResponse:
@@ -56,6 +56,8 @@ _TEMPLATES.filters |= {
 }
 _TEMPLATES.globals |= {
     "wording": wording,
+    "progress": progress,
+    "now": lambda: datetime.now(UTC),
     "chart_text": text,
     "allergies": handoff.allergies,
     "gaps": handoff.gaps,

@@ -35,7 +35,7 @@ async def show_stay(
     refused = sent.review if sent and sent.outcome and not sent.outcome.accepted else None
     if refused and refused.plan:
         return RedirectResponse(f"/stays/{opened.stay.stay_id}/edit?review={review}", 303)
-    return _page(request, site, opened, _as_typed(refused) if refused else {}, sent=sent)
+    return stay_page(request, site, opened, _as_typed(refused) if refused else {}, sent=sent)
 
 
 @router.post("/stays/{stay_id}", openapi_extra=only("reviewer"))
@@ -54,10 +54,11 @@ async def decide(
                 if name.startswith(_OVERRIDE) and reason.strip()
             },
             acknowledge="acknowledge" in form,
+            effects=form.get("effects"),
             note=form.get("note", "").strip() or None,
         )
     except ValidationError as error:
-        return _page(request, site, opened, form, fault=f"Not sent: {describe(error)}.")
+        return stay_page(request, site, opened, form, fault=f"Not sent: {describe(error)}.")
     return await send(site, opened, review)
 
 
@@ -97,7 +98,7 @@ def _as_typed(review: Review) -> dict[str, str]:
     )
 
 
-def _page(
+def stay_page(
     request: Request,
     site: Site,
     opened: Opened,

@@ -1,0 +1,76 @@
+"""Reading a chart for the Observer. Only what it shows of the plan is kept."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from activities.threads import off_the_loop
+from homeward.auditor.audit import audit
+from homeward.chart.chart import Chart
+from homeward.chart.stay import Stay
+from homeward.chart.summarize import summarize
+from homeward.fhir.faults import RefusedError
+from homeward.fhir.live import read_chart
+from homeward.fhir.server import FhirServer
+from homeward.follow_through.compiler import tasks_made
+from homeward.follow_through.sightings import breaches, sight
+from homeward.store import charts, followings
+from homeward.store.charts import Summary
+from homeward.store.database import Pool
+from homeward.store.record import open_record
+from schemas.following import Following, Sighting, Sightings
+from schemas.stay import Version
+from schemas.steps import StayVersion
+
+
+async def look(pool: Pool, server: FhirServer | None, of: StayVersion) -> None:
+    """With no `server`, it reads the stay's latest import."""
+    now = datetime.now(UTC)
+    async with open_record(pool, of.stay_id) as record:
+        signed = await followings.of_stay(record.db, of.stay_id)
+        stay, version = record.stay, await record.version(of.version)
+    (following,) = [each for each in signed if each.version == of.version]
+    then = await charts.load_summary(pool, version.snapshot_id)
+    if server:
+        chart = await read_chart(server, stay.encounter_id, then.profile.source, also=["Appointment"])
+    else:
+        assert stay.chart_id
+        chart = await charts.load_chart(pool, stay.chart_id)
+    if chart.patient_id != stay.patient_id:
+        raise RefusedError("the Encounter now belongs to another patient")
+    seen = await off_the_loop(_sightings, chart, following, version, then, now)
+    if server:
+        completed = await _completed_tasks(server, following, tasks_made(signed), now)
+        seen = seen.model_copy(update={"items": seen.items | completed})
+    unread = sorted({each.kind for each in chart.shortfalls if each.partial} - {"Appointment"})
+    why = f"some {', '.join(unread)} records were not given" if unread else None
+    async with open_record(pool, of.stay_id) as record:
+        await followings.update(record.db, of, seen=seen, looked_at=now, unread=why)
+
+
+def _sightings(
+    chart: Chart, following: Following, version: Version, then: Summary, now: datetime
+) -> Sightings:
+    source, encounter_id = then.profile.source, then.snapshot.encounter_id
+    chart = replace(chart, live=True)  # So that what came after the discharge is read.
+    seen = sight(Stay(chart, chart.get(f"Encounter/{encounter_id}") or {}, source, now), following, now)
+    snapshot = summarize(chart, encounter_id, source, now)
+    assert version.audit
+    broken = breaches((then.snapshot, version.audit), (snapshot, audit(version.plan, snapshot, then.profile)))
+    return seen.model_copy(update={"alarms": [*seen.alarms, *broken]})
+
+
+async def _completed_tasks(
+    server: FhirServer, following: Following, tasks: dict[str, str], now: datetime
+) -> dict[str, Sighting]:
+    """Staff may tick an item in the hospital's own system."""
+    completed = {}
+    for key in (item.key for item in following.items if item.state == "open" and item.key in tasks):
+        try:
+            task = await server.read(*tasks[key].split("/"))
+        except RefusedError:
+            continue
+        if task.get("status") == "completed":
+            completed[key] = Sighting(
+                state="done", at=now, note="Its Task is completed.", evidence=[tasks[key]]
+            )
+    return completed

@@ -1,0 +1,68 @@
+"""A follow-through in words, the same at a terminal and in the console."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from homeward.documents.wording import within
+from schemas.execution import Duty, Step
+from schemas.following import Following, Item
+
+STATES = {
+    "unsigned": "A signature sets this going.",
+    "not_followed": "This is a past stay from a file, so it is followed only if someone asks.",
+    "following": "The plan is being followed.",
+    "replanning": "A new plan is to be signed. Until then, this one is followed.",
+    "handed_over": "A clinician must take over: Homeward drafts no other plan. It still reminds.",
+}
+_EFFECTS = {
+    "file_note": "File the handoff in the record, as a note",
+    "create_care_plan": "Create a CarePlan in the record",
+    "create_task": "Create a Task in the record",
+    "notify_team": "Notify the care team, now and at each reminder, with no patient data",
+}
+_RESULTS = {"done": "Done", "failed": "Failed", "unknown": "Outcome unknown"}
+
+
+@dataclass(frozen=True)
+class SideEffect:
+    """`text` is what is written."""
+
+    words: str
+    text: str | None
+    outcome: str | None
+
+
+def side_effects(following: Following) -> Iterator[SideEffect]:
+    for step in following.plan.side_effects:
+        words = _EFFECTS.get(step.tool, step.tool) + (f": {step.duty.what}" if step.duty else ".")
+        yield SideEffect(words, step.text, _outcome(step, following))
+
+
+def _outcome(step: Step, following: Following) -> str | None:
+    if result := following.results.get(step.id):
+        return " ".join(filter(None, [f"{_RESULTS[result.state]}.", result.why or result.reference]))
+    if barred := [each.message for each in following.obstacles if each.step in (step.id, None)]:
+        return f"It cannot be done. {' '.join(barred)}"
+    if following.state in ("unsigned", "not_followed"):
+        return None
+    failed = {step_id for step_id, result in following.results.items() if result.state != "done"}
+    if following.state in ("replanning", "closed") or failed.intersection(step.needs):
+        return "Not done."
+    tries = [entry.why for entry in following.ledger if entry.step == step.id and entry.why]
+    return f"It will be tried again. {tries[-1]}" if tries else "Not done yet."
+
+
+def deadline(duty: Duty) -> str:
+    if isinstance(duty, Item) and duty.due_at:
+        return f"{duty.due_at.astimezone():%b %-d, %Y, %H:%M}"
+    if duty.due_hours is None:
+        return "no deadline"
+    since = " of the signature" if duty.kind == "question" else " of discharge" if duty.due_hours else ""
+    return within(duty.due_hours) + since
+
+
+def standing_of(item: Item, now: datetime) -> str:
+    if item.state != "open":
+        return item.state.replace("_", " ")
+    return "overdue" if item.is_overdue(now) else "under way" if item.under_way_at else "open"

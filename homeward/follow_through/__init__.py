@@ -1,0 +1,1 @@
+"""After the signature: the compiler, the Validator, the Executor's order and the Observer. All are pure."""

@@ -1,0 +1,87 @@
+"""From a version of a plan to the steps that carry it out."""
+
+from collections.abc import Iterator, Sequence
+
+from homeward.documents.handoff import handoff
+from homeward.documents.wording import in_full
+from homeward.follow_through import tools
+from homeward.follow_through.duties import duties_in, for_a_person
+from homeward.follow_through.tools import Tool, why_barred
+from schemas.execution import Duty, ExecutionPlan, Reach, Step
+from schemas.following import Following, Item
+from schemas.snapshot import Snapshot
+from schemas.stay import Version
+
+NOTE, CARE_PLAN = "note", "care-plan"
+
+
+def compile_plan(
+    version: Version, snapshot: Snapshot, reach: Reach, earlier: Sequence[Following] = ()
+) -> ExecutionPlan:
+    """`earlier` are the stay's signed versions, oldest first. The worklist leads, so no fault can lose it."""
+    duties = duties_in(version.plan, snapshot)
+    if reach.write_back and (barred := why_barred(tools.FILE_NOTE, reach)):
+        what = f"The note cannot be filed. {barred[1]} Print the handoff, and file it by hand."
+        duties.append(for_a_person(f"unfiled-{version.version}", "question", what))
+    # A step's id reaches Temporal, so it is a number. A key is a hash of words, which could be guessed.
+    listed = [tools.ADD_TO_WORKLIST.step(f"item-{n}", duty=duty) for n, duty in enumerate(duties, 1)]
+    steps = list(listed)
+    if not why_barred(tools.NOTIFY_TEAM, reach):
+        steps.append(tools.NOTIFY_TEAM.step("notice", needs=[step.id for step in listed]))
+    if not why_barred(tools.FILE_NOTE, reach):
+        steps += _note(version, snapshot, reach, earlier)
+    if all(_is_usable(tool, reach, earlier) for tool in (tools.CREATE_CARE_PLAN, tools.CREATE_TASK)):
+        steps += _care_plan(version, duties, earlier)
+    elif _is_usable(tools.CREATE_CARE_PLAN, reach, earlier):
+        steps += _care_plan(version, [], earlier)
+    return ExecutionPlan(server=reach.server, steps=[*steps, tools.READ_CHART.step("read-chart")])
+
+
+def goes_on(item: Item) -> bool:
+    """Whether an item counts for a later version that asks for the same."""
+    return item.state in ("open", "done") and not item.repeat
+
+
+def _is_usable(tool: Tool, reach: Reach, earlier: Sequence[Following]) -> bool:
+    """One that failed for this stay is not tried again: the worklist does its job."""
+    return not why_barred(tool, reach) and not any(_steps(earlier, tool, "failed"))
+
+
+def _note(version: Version, snapshot: Snapshot, reach: Reach, earlier: Sequence[Following]) -> Iterator[Step]:
+    sections = handoff(version, snapshot, approval=None)
+    text = "\n\n".join(
+        "\n".join([title.upper(), *(f"- {line}" for line in lines)]) for title, lines in sections.items()
+    )
+    *_, (last, reference) = [(None, None), *_steps(earlier, tools.FILE_NOTE, "done", "unknown")]
+    if not (last and last.text == text and earlier[-1].ending != "voided"):
+        # Neither Epic nor Oracle Health is known to take `relatesTo`, or a conditional create.
+        replaces = reference if reach.creates["DocumentReference"] else None
+        yield tools.FILE_NOTE.step(NOTE, text=text, code=reach.note_type, replaces=replaces)
+
+
+def _care_plan(version: Version, duties: list[Duty], earlier: Sequence[Following]) -> Iterator[Step]:
+    *_, (_, reference) = [(None, None), *_steps(earlier, tools.CREATE_CARE_PLAN, "done")]
+    text = "\n".join(map(in_full, version.plan.actions))
+    yield tools.CREATE_CARE_PLAN.step(CARE_PLAN, text=text, replaces=reference)
+    continued = {item.key for last in earlier[-1:] if last.reopening for item in last.items if goes_on(item)}
+    made = {step.duty.key for step, _ in _steps(earlier, tools.CREATE_TASK, "done", "unknown") if step.duty}
+    for n, duty in enumerate(duties, 1):
+        if duty.kind != "question" and duty.key not in continued & made:
+            yield tools.CREATE_TASK.step(f"task-{n}", duty=duty, needs=[CARE_PLAN, f"item-{n}"])
+
+
+def tasks_made(signed: Sequence[Following]) -> dict[str, str]:
+    """The latest Task in the record for each duty, by the duty's key."""
+    made = _steps(signed, tools.CREATE_TASK, "done")
+    return {step.duty.key: reference for step, reference in made if step.duty and reference}
+
+
+def _steps(signed: Sequence[Following], tool: Tool, *states: str) -> Iterator[tuple[Step, str | None]]:
+    for following in signed:
+        for step in following.plan.steps:
+            if (
+                step.tool == tool.name
+                and (result := following.results.get(step.id))
+                and result.state in states
+            ):
+                yield step, result.reference

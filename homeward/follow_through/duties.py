@@ -1,0 +1,95 @@
+"""What a plan asks of staff after the discharge. What it leaves unclear becomes a question."""
+
+import hashlib
+from collections.abc import Iterator
+
+from homeward.auditor.duties import due_hours, is_call, tests_ordered
+from homeward.auditor.pending import chasing, is_staff
+from homeward.documents.wording import LONGEST_HOURS, as_said
+from homeward.terminology.drugs import plain
+from homeward.terminology.labs import LABS
+from schemas.execution import Duty, DutyKind
+from schemas.plan import Action, Plan
+from schemas.snapshot import PendingResult, Snapshot
+
+# Homeward policy: who answers a question or reads a result that nobody else owns, and how soon.
+FALLBACK_OWNER = "discharging physician"
+ANSWER_HOURS = 24
+
+
+def duties_in(plan: Plan, snapshot: Snapshot) -> list[Duty]:
+    chased = [(result, chasing(result, plan.actions, snapshot.pending)) for result in snapshot.pending]
+    found = [_result(result, actions) for result, actions in chased]
+    for action in plan.actions:
+        awaited = [result for result, actions in chased if action in actions]
+        if duty := _duty(action, awaited):
+            found.append(duty)
+    found += [question for duty in found for question in _questions(duty)]
+    return list({duty.key: duty for duty in found}.values())
+
+
+def for_a_person(key: str, kind: DutyKind, what: str, owner: str | None = None) -> Duty:
+    return Duty(key=key, kind=kind, what=what, owner=owner or FALLBACK_OWNER, due_hours=ANSWER_HOURS)
+
+
+def _result(result: PendingResult, actions: list[Action]) -> Duty:
+    """It is followed even if the signer let the plan leave it out."""
+    hours = [each for each in map(_hours, actions) if each is not None]
+    return Duty(
+        key=_key(result.reference),
+        kind="result",
+        what=f"Review the result that was pending at discharge: {result.name}.",
+        owner=next((action.owner for action in actions if action.owner and is_staff(action.owner)), None),
+        due_hours=min(hours, default=None),
+        tests=[result.name],
+        awaits=result.reference,
+    )
+
+
+def _duty(action: Action, awaited: list[PendingResult]) -> Duty | None:
+    tests, hours = _new_tests(action, awaited), _hours(action)
+    owner = action.owner if action.owner and is_staff(action.owner) else None
+    kind: DutyKind
+    if action.type == "follow_up" and not (awaited and not is_call(action) and not _is_visit(action)):
+        kind = "call" if is_call(action) else "visit"
+    elif tests:
+        kind = "test"
+    elif owner and hours and not awaited:
+        kind = "task"
+    else:
+        return None
+    key = _key(f"{kind} {plain(action.details)} {tests} {hours} {plain(owner or '')}")
+    return Duty(key=key, kind=kind, what=as_said(action), owner=owner, due_hours=hours, tests=tests)
+
+
+def _is_visit(action: Action) -> bool:
+    return bool({"see", "visit", "appointment"} & set(plain(action.details).split()))
+
+
+def _new_tests(action: Action, awaited: list[PendingResult]) -> list[str]:
+    """Without those that the patient does at home, and those that were drawn before the discharge."""
+    if awaited and len(action.tests or []) <= len(awaited):
+        return []
+    if action.owner and not is_staff(action.owner) and not _hours(action):
+        return []
+    if action.tests:
+        drawn = {plain(result.name) for result in awaited}
+        return [test for test in action.tests if plain(test) not in drawn]
+    named = {lab for labs, hours in tests_ordered(action) if hours for lab in labs}
+    return [LABS[lab].label for lab in sorted(named - {"weight", "blood-pressure"})]
+
+
+def _hours(action: Action) -> float | None:
+    hours = due_hours(action)
+    return None if hours is None else min(hours, LONGEST_HOURS)
+
+
+def _questions(duty: Duty) -> Iterator[Duty]:
+    lacks = [what for what, has in (("owner", duty.owner), ("deadline", duty.due_hours)) if has is None]
+    if lacks:
+        what = f"The plan gives no {' or '.join(lacks)} for this. Who does it, and by when? {duty.what}"
+        yield for_a_person(f"about-{duty.key}", "question", what)
+
+
+def _key(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]

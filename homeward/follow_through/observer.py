@@ -1,0 +1,200 @@
+"""The Observer: given what was done and what the chart shows, `loop`, `respond` or `replan`."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from homeward.chart.stay import STILL_CURRENT
+from homeward.follow_through.duties import for_a_person
+from homeward.follow_through.executor import may_be_written, runnable
+from homeward.follow_through.summary import at_the_end, summary
+from homeward.follow_through.timing import Clock
+from homeward.follow_through.tools import TOOLS
+from schemas.execution import Duty, Obstacle
+from schemas.following import Ending, Following, Item, Reopening, Sightings
+
+MOST_REPLANS = 2
+
+Answer = Literal["loop", "respond", "replan"]
+NoticeKind = Literal[
+    "item.due", "item.escalated", "plan.behind", "plan.reopened", "plan.handed_over", "plan.closed"
+]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """`raised` are the keys of every item that the stay has had. `asked` is a person's request to replan."""
+
+    following: Following
+    seen: Sightings
+    obstacles: list[Obstacle]
+    raised: Collection[str]
+    told: Ending | None
+    asked: str | None
+
+
+@dataclass
+class Observation:
+    """`following` is as it now stands. Each notice names its item, if it has one."""
+
+    following: Following
+    answer: Answer = "loop"
+    new_items: dict[str, Duty] = field(default_factory=dict)
+    notices: list[tuple[NoticeKind, Item | None]] = field(default_factory=list)
+
+    def change(self, **fields: object) -> None:
+        self.following = self.following.model_copy(update=fields)
+
+
+def observe(facts: Facts, clock: Clock, now: datetime) -> Observation:
+    following, seen = facts.following, facts.seen
+    left_at = seen.left_at or following.left_at
+    items = [_as_seen(item, seen, clock.due(item, item.counts_from or left_at)) for item in following.items]
+    observed = Observation(following.model_copy(update={"left_at": left_at, "items": items}))
+    observed.new_items = {duty.key: duty for duty in _for_review(facts) if duty.key not in facts.raised}
+    is_tampered = any(obstacle.step is None for obstacle in facts.obstacles)
+    if ending := facts.told or seen.ending or ("stopped" if is_tampered else None):
+        return _close(observed, ending, now)
+    _remind(observed, clock, now)
+    _warn_if_behind(observed)
+    if reopening := _reason_to_replan(facts, observed.new_items):
+        return _replan(observed, reopening, now)
+    if ending := _natural_end(observed, clock, now):
+        return _close(observed, ending, now)
+    return observed
+
+
+def _as_seen(item: Item, seen: Sightings, due_at: datetime | None) -> Item:
+    sighting = seen.items.get(item.key)
+    change: dict[str, object] = {}
+    if item.state == "open":
+        change = {"due_at": due_at, "under_way_at": None, "note": None, "evidence": []}
+    if item.state == "open" and sighting:
+        change |= {"note": sighting.note, "evidence": sighting.evidence}
+        closed = {"state": sighting.state, "closed_at": sighting.at}
+        change |= {"under_way_at": sighting.at} if sighting.state == "under_way" else closed
+    if item.kind == "test" and sighting:
+        change["repeat"] = any(alarm.reopens and alarm.evidence in sighting.evidence for alarm in seen.alarms)
+    return item.model_copy(update=change)
+
+
+def _for_review(facts: Facts) -> Iterator[Duty]:
+    """Of two alarms about one result, the one that reopens the plan comes last, and so stands."""
+    following = facts.following
+    for alarm in sorted(facts.seen.alarms, key=lambda alarm: alarm.reopens):
+        yield for_a_person(alarm.key, "review", alarm.words, alarm.owner)
+    for step in following.plan.steps:
+        result, tool = following.results.get(step.id), TOOLS.get(step.tool)
+        if result is None or result.state == "done" or step.effect == "read":
+            continue
+        thing = "note" if step.tool == "file_note" else (tool and tool.creates) or "item"
+        what = (
+            f"A {thing} may or may not be in the record. Look, and if it is missing, file it by hand."
+            if result.state == "unknown"
+            else f"A {thing} could not be filed. File it by hand if it is needed."
+        )
+        yield for_a_person(_fault_key(following, step.tool), "review", f"{what} {result.why}")
+
+
+def _fault_key(following: Following, tool: str) -> str:
+    return f"{tool} of version {following.version}"
+
+
+def _remind(observed: Observation, clock: Clock, now: datetime) -> None:
+    """Only for times that had passed when the chart was last read."""
+    looked, items = observed.following.looked_at, []
+    for item in observed.following.items:
+        escalation, reminder = clock.escalation(item), clock.reminder(item)
+        if looked and item.state == "open" and escalation and escalation <= looked:
+            item = item.model_copy(update={"escalated_at": now})
+            observed.notices.append(("item.escalated", item))
+        elif looked and item.state == "open" and reminder and reminder <= looked:
+            item = item.model_copy(update={"reminded_at": now})
+            observed.notices.append(("item.due", item))
+        items.append(item)
+    observed.change(items=items)
+
+
+def _warn_if_behind(observed: Observation) -> None:
+    """The watchdog for a plan that is slipping: over half of what has come due is overdue."""
+    following = observed.following
+    looked = following.looked_at
+    due = [i for i in following.items if looked and i.due_at and i.due_at <= looked and i.state != "dropped"]
+    behind = 2 * sum(item.state == "open" and bool(item.escalated_at) for item in due) > len(due)
+    if behind and not following.behind:
+        observed.notices.append(("plan.behind", None))
+    observed.change(behind=behind)
+
+
+def _reason_to_replan(facts: Facts, new: Collection[str]) -> Reopening | None:
+    following = facts.following
+    if following.state == "replanning":
+        return None
+    if alarms := [alarm for alarm in facts.seen.alarms if alarm.reopens and alarm.key in new]:
+        words = " ".join(dict.fromkeys(filter(None, [*(alarm.words for alarm in alarms), facts.asked])))
+        return Reopening(cause="result", words=words, test=alarms[0].test)
+    if facts.asked:
+        return Reopening(cause="request", words=facts.asked)
+    needed = {need for step in following.plan.steps for need in step.needs}
+    for step in following.plan.steps:
+        result = following.results.get(step.id)
+        if (
+            step.id in needed
+            and result
+            and result.state == "failed"
+            and _fault_key(following, step.tool) in new
+        ):
+            words = (
+                f"A step that others need failed ({step.id}). {result.why} Sign again, to go on without it."
+            )
+            return Reopening(cause="dependency", words=words)
+    return None
+
+
+def _replan(observed: Observation, reopening: Reopening, now: datetime) -> Observation:
+    """An old stay's chart is read as of its discharge, so a new draft would not see what has happened."""
+    following = observed.following
+    is_old = following.start is not None and now - following.start > STILL_CURRENT
+    if following.replans < MOST_REPLANS and not is_old:
+        observed.answer = "replan"
+        observed.change(state="replanning", reopening=reopening)
+        observed.notices.append(("plan.reopened", None))
+        return observed
+    why = "The discharge was over 35 days ago" if is_old else f"The plan was signed anew {MOST_REPLANS} times"
+    what = f"{why}, so Homeward drafts no other. A clinician must take over. {reopening.words}"
+    key = f"take over {now.isoformat()}"
+    observed.new_items[key] = for_a_person(key, "review", what)
+    observed.change(state="handed_over")
+    observed.notices.append(("plan.handed_over", None))
+    return observed
+
+
+def _natural_end(observed: Observation, clock: Clock, now: datetime) -> Ending | None:
+    following = observed.following
+    if observed.new_items or any(runnable(following)) or not following.looked_at:
+        return None
+    has_left = following.start is not None and following.start <= now
+    if has_left and following.state != "replanning" and all(item.state != "open" for item in following.items):
+        return "finished"
+    return "time_up" if following.looked_at >= clock.end(following) else None
+
+
+def _close(observed: Observation, ending: Ending, now: datetime) -> Observation:
+    following = observed.following
+    is_filed = any(may_be_written(step, following.ledger) for step in following.plan.side_effects)
+    what = None
+    if ending == "stopped":
+        what = (
+            "Homeward stopped, because its steps are not the ones that were signed. Follow this plan by hand."
+        )
+    elif ending == "voided" and is_filed:
+        what = f"Version {following.version} of the plan is void, and was filed in the record. Mark it there."
+    if what:
+        key = f"{ending} version {following.version}"
+        observed.new_items[key] = for_a_person(key, "review", what)
+    items = [at_the_end(item, ending, now) for item in following.items]
+    observed.answer = "respond"
+    observed.change(state="closed", ending=ending, items=items, summary=summary(items, ending), behind=False)
+    observed.notices.append(("plan.closed", None))
+    return observed

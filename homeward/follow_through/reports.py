@@ -1,0 +1,147 @@
+"""Test reports, and how much each should worry us. What is not plainly normal goes to a person."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum
+from functools import partial
+
+from homeward.chart.concepts import codes, names, text_of
+from homeward.chart.references import Json, key_in, reference_to
+from homeward.chart.results import is_abnormal, lab_of, name_of_test, quantity_of, taken_at
+from homeward.chart.stay import Stay
+from homeward.terminology.labs import Lab
+
+
+class Worry(IntEnum):
+    NORMAL = 0
+    UNCLEAR = 1
+    ABNORMAL = 2
+    CRITICAL = 3
+
+
+@dataclass(frozen=True)
+class Report:
+    """An Observation or a DiagnosticReport. `answers` are the orders that it is based on."""
+
+    reference: str
+    name: str
+    lab: str | None
+    status: str
+    taken: datetime | None
+    changed: datetime | None
+    worry: Worry
+    says: str
+    answers: tuple[str | None, ...]
+
+    @property
+    def is_final(self) -> bool:
+        return self.status in ("final", "amended", "corrected", "appended")
+
+    @property
+    def in_words(self) -> str:
+        return f"{self.name}: {self.says}" if self.says else self.name
+
+
+# Homeward policy, for a laboratory that flags nothing as critical: below the first, or from the second up.
+# Warfarin is meant to raise the INR above its reference range, so that range says nothing.
+_CRITICAL = {
+    "inr": (0, 4.5),
+    "potassium": (3, 6),
+    "sodium": (125, 160),
+    "hemoglobin": (7, 20),
+    "platelets": (20, 1_000),
+    "digoxin-level": (0, 2),
+    "lithium-level": (0, 1.5),
+}
+_FLAGS = {
+    Worry.CRITICAL: {"aa", "hh", "ll"},
+    Worry.ABNORMAL: {"a", "h", "l", "hu", "lu", "pos", "det", "rr"},
+    Worry.NORMAL: {"n", "neg", "nd", "nr"},
+}
+_A_GERMS_NAME = re.compile(r"(gram|coagulase|coag)[\s-]*negative", re.IGNORECASE)
+_NOTHING_FOUND = re.compile(
+    r"\W*((final|result|culture|is|was)\W+)*(no (significant )?(growth|organisms?|pathogens?)\b|negative\b"
+    r"|not detected|non.?reactive|(within )?normal\b|benign|no (evidence of )?malignancy)",
+    re.IGNORECASE,
+)
+_HEDGED = re.compile(r"\b(but|however|except|although|cannot)\b", re.IGNORECASE)
+_DENIED = re.compile(r"\b(no|not|without|negative)\b", re.IGNORECASE)
+_FOUND = re.compile(
+    r"\b(positive|growth|grew|growing|isolated|detected|abnormal|cocci|rods|bacilli|cfu|yeast|mrsa|mssa|vre"
+    r"|malignan\w+|\w*carcinoma|lymphoma|melanoma|coli|aureus|candida|klebsiella|pseudomonas|proteus"
+    r"|serratia|ha?emophilus|staph|\w+(coccus|bacter|bacterium))\b",
+    re.IGNORECASE,
+)
+
+
+def reports_since(stay: Stay, since: datetime) -> list[Report]:
+    """Oldest first. One with no date is kept, since it may be a result that was pending."""
+    records = stay.chart.all("DiagnosticReport") + stay.chart.all("Observation")
+    found = filter(None, (stay.read_one(record, partial(_report, stay, since)) for record in records))
+    return sorted(found, key=lambda report: report.taken or since)
+
+
+def _report(stay: Stay, since: datetime, record: Json) -> Report | None:
+    taken = taken_at(stay, record)
+    if taken and taken.latest < since:
+        return None
+    changed = stay.moment(record.get("issued"), (record.get("meta") or {}).get("lastUpdated"))
+    parts = [stay.chart.follow(each, "Observation", within=record) for each in record.get("result") or []]
+    judged = [each for part in [record, *filter(None, parts)] if (each := _judge(stay, part))]
+    worry, says = max(judged, default=(Worry.UNCLEAR, ""))
+    if None in parts:
+        worry = max(worry, Worry.UNCLEAR)
+    lab = lab_of(stay, record)
+    return Report(
+        reference=reference_to(record),
+        name=lab.label if lab else name_of_test(stay, record),
+        lab=lab.id if lab else None,
+        status=record.get("status", "").strip().lower(),
+        taken=taken.earliest if taken else None,
+        changed=changed.latest if changed else None,
+        worry=worry,
+        says=says,
+        answers=tuple(key_in(each, "ServiceRequest") for each in record.get("basedOn") or []),
+    )
+
+
+def _judge(stay: Stay, record: Json) -> tuple[Worry, str] | None:
+    """None if it has neither a value nor a flag."""
+    flags, quantity = codes(*record.get("interpretation") or []), quantity_of(record)
+    flagged = next((worry for worry, known in _FLAGS.items() if flags & known), None)
+    if quantity.get("value") is not None:
+        says = f"{quantity.get('comparator') or ''}{float(quantity['value']):g} {quantity.get('unit') or ''}"
+        return _judge_number(record, lab_of(stay, record), flagged), text_of(says) or ""
+    coded = [record.get("valueCodeableConcept"), *(record.get("conclusionCode") or [])]
+    texts = [record.get("conclusion"), record.get("valueString"), *(n for c in coded for n in names(c)[:1])]
+    words = ". ".join(filter(None, texts))
+    if not words:
+        return None if flagged is None else (flagged, "")
+    read = max(map(_judge_clause, re.split(r"[.;,\n]\s*(?=\w)", words)))
+    worry = read if flagged is None else flagged if read is Worry.UNCLEAR else max(read, flagged)
+    return worry, text_of(words) or ""
+
+
+def _judge_number(record: Json, lab: Lab | None, flagged: Worry | None) -> Worry:
+    quantity = quantity_of(record)
+    if lab and lab.id in _CRITICAL:
+        low, high = _CRITICAL[lab.id]
+        value = lab.convert(float(quantity["value"]), quantity.get("unit") or quantity.get("code") or "")
+        if value is not None and not low <= value < high:
+            return Worry.CRITICAL
+    if flagged is not None:
+        return flagged
+    limits, *_ = record.get("referenceRange") or [{}]
+    if "valueQuantity" not in record or not limits.keys() & {"low", "high"}:
+        return Worry.UNCLEAR
+    return Worry.ABNORMAL if is_abnormal(record | {"interpretation": None}) else Worry.NORMAL
+
+
+def _judge_clause(clause: str) -> Worry:
+    clause = _A_GERMS_NAME.sub("bacilli", clause)
+    if _HEDGED.search(clause):
+        return Worry.UNCLEAR
+    if _NOTHING_FOUND.match(clause):
+        return Worry.NORMAL
+    return Worry.ABNORMAL if _FOUND.search(clause) and not _DENIED.search(clause) else Worry.UNCLEAR

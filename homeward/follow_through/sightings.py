@@ -1,0 +1,199 @@
+"""What a chart shows of a signed plan: which items were done, and which results need a person."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+
+from homeward.auditor.pending import is_same_test
+from homeward.chart.chart import class_of, is_stay
+from homeward.chart.concepts import is_set
+from homeward.chart.references import Json
+from homeward.chart.stay import Stay
+from homeward.follow_through.contacts import contacts_in, stands_for
+from homeward.follow_through.reports import Report, Worry, reports_since
+from homeward.terminology.labs import LABS, labs_in
+from schemas.audit import Audit
+from schemas.following import Alarm, Ending, Following, Item, Sighting, Sightings
+from schemas.snapshot import Snapshot
+
+# Work that is due later than this is a second look, and counts only in the later half of its time.
+_FIRST_MONTH_HOURS = 31 * 24
+# Tests for the stay may be drawn in the emergency room, before it begins.
+_BEFORE_ADMISSION = timedelta(days=2)
+
+
+def sight(stay: Stay, following: Following, now: datetime) -> Sightings:
+    left = stay.end or following.left_at
+    since = min(stay.start or now, now) - _BEFORE_ADMISSION
+    looking = _Looking(stay, left, now, reports_since(stay, since))
+    for item in sorted(following.items, key=lambda item: item.due_hours or 0):
+        if item.state != "dropped":
+            looking.look_for(item)
+    ending = _ending(stay, following.counts_from or left, now)
+    return Sightings(left_at=stay.end, ending=ending, items=looking.seen, alarms=looking.alarms)
+
+
+def breaches(signed: tuple[Snapshot, Audit], now: tuple[Snapshot, Audit]) -> Iterator[Alarm]:
+    """Blocking rules that the signed plan fails because of a result that came since."""
+    known = {finding.rule for finding in signed[1].blocking("fail")}
+    latest = {result.readings[0].reference: result.name for result in now[0].results}
+    for finding in now[1].blocking("fail"):
+        new = [each for each in finding.evidence if each in latest and each not in signed[0].references]
+        if new and finding.rule not in known:
+            yield Alarm(key=new[0], test=latest[new[0]], words=finding.message, reopens=True, evidence=new[0])
+
+
+def _ending(stay: Stay, start: datetime | None, now: datetime) -> Ending | None:
+    if stay.patient and stay.read_one(stay.patient, partial(_has_died, stay, now)):
+        return "died"
+    if stay.status in ("cancelled", "entered-in-error"):
+        return "voided"
+    for encounter, began in stay.other_encounters():
+        is_admission = is_stay(encounter, stay.source) and class_of(encounter) != "SS"  # Day surgery is not.
+        if start and is_admission and start <= began.earliest <= now:
+            return "readmitted"
+    return None
+
+
+def _has_died(stay: Stay, now: datetime, patient: Json) -> bool:
+    died = stay.moment(patient.get("deceasedDateTime"))
+    return died.earliest <= now if died else is_set(patient, "deceasedBoolean")
+
+
+class _Looking:
+    """One visit or blood draw stands for several items only if they are due at the same time."""
+
+    def __init__(self, stay: Stay, left: datetime | None, now: datetime, reports: list[Report]) -> None:
+        self.left, self.now = left, now
+        self.reports, self.contacts = reports, contacts_in(stay)
+        self.seen: dict[str, Sighting] = {}
+        self.alarms: list[Alarm] = []
+        self._used: dict[str, float | None] = {}
+
+    def look_for(self, item: Item) -> None:
+        if item.kind == "result":
+            found = self._result(item)
+        elif not (start := item.counts_from or self.left):
+            return
+        elif item.kind in ("visit", "call"):
+            found = self._contact(item, _earliest(item, start))
+        elif item.kind == "test":
+            found = self._tests(item, start)
+        else:
+            return
+        if found:
+            self.seen[item.key] = found
+
+    def _is_free(self, reference: str, item: Item) -> bool:
+        return self._used.get(reference, item.due_hours) == item.due_hours
+
+    def _contact(self, item: Item, earliest: datetime) -> Sighting | None:
+        fitting = [
+            each
+            for each in self.contacts
+            if each.at >= earliest and stands_for(each, item) and self._is_free(each.reference, item)
+        ]
+        if kept := next((each for each in fitting if each.kept and each.at <= self.now), None):
+            # Its Appointment and its Encounter are one visit.
+            self._used |= {
+                each.reference: item.due_hours for each in fitting if each.at.date() == kept.at.date()
+            }
+            return Sighting(state="done", at=kept.at, note="The chart shows it.", evidence=[kept.reference])
+        booked = [each for each in fitting if not each.kept]
+        if first := next((each for each in booked if each.at >= self.now), booked[-1] if booked else None):
+            note = f"Booked for {first.at:%b %-d, %Y}."
+            return Sighting(state="under_way", at=first.at, note=note, evidence=[first.reference])
+        return None
+
+    def _tests(self, item: Item, start: datetime) -> Sighting | None:
+        found: list[Report | None] = []
+        for is_wanted in (each for test in item.tests for each in _wanted(test)):
+            drawn = [
+                each
+                for each in self.reports
+                if each.taken and start <= each.taken <= self.now and is_wanted(each)
+                if each.status not in ("cancelled", "entered-in-error")
+            ]
+            self.alarms += [
+                _alarm(each, item, reopens=True) for each in drawn if each.worry is Worry.CRITICAL
+            ]
+            usable = [
+                each
+                for each in drawn
+                if each.taken and each.taken >= _earliest(item, start) and self._is_free(each.reference, item)
+            ]
+            found.append(min(usable, key=lambda each: (not each.is_final, not each.lab), default=None))
+        reports = list(dict.fromkeys(filter(None, found)))
+        self._used |= {each.reference: item.due_hours for each in reports}
+        self.alarms += [_alarm(each, item, reopens=False) for each in reports if each.is_final and each.worry]
+        return None if None in found else self._sighting(reports, max(r.taken or start for r in reports))
+
+    def _result(self, item: Item) -> Sighting | None:
+        """A second sample of the same name counts too, if it is unfinished or was reported since."""
+        listed = item.created_at.replace(microsecond=0)
+        own, alike = [], []
+        for each in self.reports:
+            is_new = each.changed is not None and each.changed >= listed
+            if item.awaits in (each.reference, *each.answers):
+                own.append(each)
+            elif each.name.lower() != item.tests[0].lower() or each.status in (
+                "cancelled",
+                "entered-in-error",
+            ):
+                continue
+            elif (is_new or not each.is_final) and not (each.taken and self.left and each.taken > self.left):
+                alike.append(each)
+            else:
+                continue
+            if each.worry >= Worry.ABNORMAL and (each.is_final or is_new):
+                self.alarms.append(_alarm(each, item, reopens=True))
+            elif each.worry and each.is_final:
+                self.alarms.append(_alarm(each, item, reopens=False))
+        if own and all(each.status in ("cancelled", "entered-in-error") for each in own):
+            words = f"{own[0].name} was cancelled, and will have no result. Is it still needed?"
+            self.alarms.append(_alarm(own[0], item, reopens=False).model_copy(update={"words": words}))
+            return Sighting(
+                state="not_done", at=self.now, note="It was cancelled.", evidence=[own[0].reference]
+            )
+        reports = [each for each in own + alike if each.status not in ("cancelled", "entered-in-error")]
+        if not (reports and all(each.is_final for each in reports)):
+            return None
+        return self._sighting(reports, min(max(each.changed or self.now for each in reports), self.now))
+
+    def _sighting(self, reports: Sequence[Report], at: datetime) -> Sighting:
+        evidence = [each.reference for each in reports]
+        if not all(each.is_final for each in reports):
+            return Sighting(state="under_way", at=at, note="Drawn, and not yet final.", evidence=evidence)
+        note = "; ".join(dict.fromkeys(each.in_words for each in reports))
+        return Sighting(state="done", at=at, note=note, evidence=evidence)
+
+
+def _earliest(item: Item, start: datetime) -> datetime:
+    is_second_look = item.due_at and (item.due_hours or 0) > _FIRST_MONTH_HOURS
+    return start + (item.due_at - start) / 2 if item.due_at and is_second_look else start
+
+
+def _wanted(test: str) -> Iterator[Callable[[Report], bool]]:
+    """A panel is wanted in all its parts. An eGFR is worked out from the creatinine."""
+    labs = {"creatinine" if lab == "egfr" else lab for lab in labs_in(test) if LABS[lab].units}
+    for lab in sorted(labs):
+        yield partial(_measures, lab)
+    if not labs:
+        yield lambda report: is_same_test(test, report.name)
+
+
+def _measures(lab: str, report: Report) -> bool:
+    return report.lab == lab
+
+
+def _alarm(report: Report, item: Item, *, reopens: bool) -> Alarm:
+    state = "is final" if report.is_final else "is not yet final"
+    worry = "needs reading" if report.worry is Worry.UNCLEAR else f"is {report.worry.name.lower()}"
+    return Alarm(
+        key=report.reference + ("" if report.is_final else " preliminary"),
+        test=report.name,
+        words=f"A result {worry}, and {state}. {report.in_words.rstrip('.')}.",
+        reopens=reopens,
+        evidence=report.reference,
+        owner=item.owner,
+    )

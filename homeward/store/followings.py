@@ -1,0 +1,128 @@
+"""Each signed version's follow-through, with its ledger. It is changed only under its stay's lock."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from homeward.store import worklist
+from homeward.store.database import Db
+from schemas.execution import ExecutionPlan, StepResult
+from schemas.following import Ending, Following, Sightings
+from schemas.steps import StayVersion
+
+_OF = "(stay_id, version) = ($1, $2)"
+_OPEN = "state IN ('following', 'replanning', 'handed_over')"
+_OBSERVED = ("state", "left_at", "behind", "reopening", "ending", "summary")
+
+
+@dataclass(frozen=True)
+class News:
+    """What has come for the Observer: from the chart, from the hospital's events, and from a person."""
+
+    seen: Sightings
+    told: Ending | None
+    asked: str | None
+
+
+async def add(db: Db, of: StayVersion, plan: ExecutionPlan, replans: int, left_at: datetime | None) -> None:
+    await db.execute(
+        "INSERT INTO followings (stay_id, version, state, plan, replans, left_at) "
+        "VALUES ($1, $2, 'not_followed', $3, $4, $5)",
+        *(of.stay_id, of.version, plan, replans, left_at),
+    )
+
+
+async def begin(db: Db, of: StayVersion, counts_from: datetime | None) -> None:
+    await db.execute(
+        "UPDATE followings SET state = 'following', began_at = now(), wake_at = now(), counts_from = $3 "
+        f"WHERE {_OF}",
+        *(of.stay_id, of.version, counts_from),
+    )
+
+
+async def of_stay(db: Db, stay_id: str) -> list[Following]:
+    """Oldest first."""
+    versions = await db.fetch("SELECT version FROM followings WHERE stay_id = $1 ORDER BY version", stay_id)
+    return [await load(db, StayVersion(stay_id, row["version"])) for row in versions]
+
+
+async def load(db: Db, of: StayVersion) -> Following:
+    """Its `effects` are those in the record of the approval, which cannot be changed."""
+    (row,) = await db.fetch(
+        f"""SELECT *,
+            (SELECT coalesce(json_object_agg(step, result), '{{}}') FROM step_results WHERE {_OF}) AS results,
+            (SELECT coalesce(json_agg(ledger ORDER BY entry_id), '[]') FROM ledger WHERE {_OF}) AS ledger,
+            (SELECT detail ->> 'effects' FROM events WHERE {_OF} AND kind = 'approve') AS effects
+        FROM followings WHERE {_OF}""",
+        *(of.stay_id, of.version),
+    )
+    return Following.model_validate(dict(row) | {"items": await worklist.of_version(db, of)})
+
+
+async def is_open(db: Db, stay_id: str) -> bool:
+    return bool(await db.fetchval(f"SELECT true FROM followings WHERE stay_id = $1 AND {_OPEN}", stay_id))
+
+
+async def news(db: Db, of: StayVersion) -> News:
+    (row,) = await db.fetch(f"SELECT seen, told, asked FROM followings WHERE {_OF}", of.stay_id, of.version)
+    return News(Sightings.model_validate(row["seen"]), row["told"], row["asked"])
+
+
+async def update(db: Db, of: StayVersion, **columns: object) -> None:
+    assignments = ", ".join(f"{column} = ${number}" for number, column in enumerate(columns, 3))
+    query = f"UPDATE followings SET {assignments} WHERE {_OF}"
+    await db.execute(query, of.stay_id, of.version, *columns.values())
+
+
+async def save(db: Db, before: Following, after: Following, wake_at: datetime | None) -> None:
+    columns = {name: getattr(after, name) for name in _OBSERVED}
+    await update(db, StayVersion(after.stay_id, after.version), wake_at=wake_at, asked=None, **columns)
+    await worklist.save(db, [new for old, new in zip(before.items, after.items, strict=True) if new != old])
+
+
+async def tell(db: Db, stay_id: str, ending: Ending) -> None:
+    query = f"UPDATE followings SET told = coalesce(told, $2), wake_at = now() WHERE stay_id = $1 AND {_OPEN}"
+    await db.execute(query, stay_id, ending)
+
+
+async def look_again(db: Db, stay_id: str, left_at: datetime | None) -> None:
+    await db.execute(
+        "UPDATE followings SET looked_at = NULL, wake_at = now(), left_at = coalesce(left_at, $2) "
+        f"WHERE stay_id = $1 AND {_OPEN}",
+        *(stay_id, left_at),
+    )
+
+
+async def overslept(db: Db, grace: timedelta) -> list[StayVersion]:
+    """Those that have news, or whose workflow is lost. Each is given a minute before it is named again."""
+    rows = await db.fetch(
+        """UPDATE followings SET wake_at = now() + interval '1 minute' WHERE (stay_id, version) IN (
+            SELECT stay_id, version FROM followings WHERE wake_at < now() - $1::interval
+            LIMIT 500 FOR NO KEY UPDATE SKIP LOCKED
+        ) RETURNING stay_id, version""",
+        grace,
+    )
+    return [StayVersion(**dict(row)) for row in rows]
+
+
+async def enter(db: Db, of: StayVersion, step: str) -> int:
+    """Before the write."""
+    entry_id: int = await db.fetchval(
+        "INSERT INTO ledger (stay_id, version, step) VALUES ($1, $2, $3) RETURNING entry_id",
+        *(of.stay_id, of.version, step),
+    )
+    return entry_id
+
+
+async def settle(db: Db, entry_id: int, outcome: str, why: str | None, wait: timedelta | None = None) -> None:
+    query = "UPDATE ledger SET outcome = $2, why = $3, retry_at = now() + $4::interval WHERE entry_id = $1"
+    await db.execute(query, entry_id, outcome, why, wait)
+
+
+async def checkpoint(db: Db, of: StayVersion, step: str, result: StepResult) -> None:
+    """The first result stands, unless it was `unknown` and the reply has come after all."""
+    await db.execute(
+        """INSERT INTO step_results (stay_id, version, step, result) VALUES ($1, $2, $3, $4)
+        ON CONFLICT (stay_id, version, step) DO UPDATE SET result = excluded.result
+        WHERE step_results.result ->> 'state' = 'unknown'""",
+        *(of.stay_id, of.version, step, result),
+    )

@@ -1,0 +1,98 @@
+"""What a signature sets going: steps that code compiles from the plan, and what came of each."""
+
+import hashlib
+from datetime import datetime
+from typing import Literal
+
+from schemas.base import Contract
+
+Effect = Literal["read", "internal_change", "outside_write", "notice"]
+# A "question" is about the plan, and ends with it. A "review" is about what happened, and outlives it.
+DutyKind = Literal["call", "visit", "test", "result", "task", "question", "review"]
+CheckName = Literal["tools", "permissions", "dependencies", "feasibility", "approval"]
+
+
+class Reach(Contract):
+    """What a site lets Homeward do for a stay.
+
+    `creates` has each type that the server takes, and whether it takes it conditionally. `scopes` is None
+    where the server does not say what it granted.
+    """
+
+    server: str | None = None
+    write_back: bool = False
+    creates: dict[str, bool] = {}
+    scopes: list[str] | None = None
+    note_type: str = ""
+    webhook: bool = False
+
+
+class Duty(Contract):
+    """Something that a person must see to. Its `key` is the same in every version that asks for it."""
+
+    key: str
+    kind: DutyKind
+    what: str
+    owner: str | None = None
+    due_hours: float | None = None
+    tests: list[str] = []
+    awaits: str | None = None
+
+
+class Step(Contract):
+    """`replaces` is what an earlier version of the plan wrote in this step's place."""
+
+    id: str
+    tool: str
+    effect: Effect
+    needs: list[str] = []
+    attempts: int
+    expects: str
+    duty: Duty | None = None
+    text: str | None = None
+    code: str | None = None
+    replaces: str | None = None
+
+
+class ExecutionPlan(Contract):
+    server: str | None = None
+    steps: list[Step]
+
+    @property
+    def digest(self) -> str:
+        """Defaults are left out, so that a field added later changes no digest that was signed."""
+        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
+
+    @property
+    def side_effects(self) -> list[Step]:
+        return [step for step in self.steps if step.effect in ("outside_write", "notice")]
+
+    @property
+    def duties(self) -> list[Duty]:
+        return [step.duty for step in self.steps if step.duty and step.effect == "internal_change"]
+
+
+class Obstacle(Contract):
+    """With no `step`, it is the whole plan's."""
+
+    check: CheckName
+    step: str | None
+    message: str
+
+
+class LedgerEntry(Contract):
+    """One try of a step. It is `unknown` from before the write until the reply is stored."""
+
+    step: str
+    at: datetime
+    outcome: Literal["unknown", "written", "not_written"]
+    why: str | None = None
+    retry_at: datetime | None = None
+
+
+class StepResult(Contract):
+    """`reference` is what was created, if the server said."""
+
+    state: Literal["done", "failed", "unknown"]
+    reference: str | None = None
+    why: str | None = None

@@ -1,0 +1,117 @@
+"""A signed plan on its way to being carried out."""
+
+from datetime import datetime
+from typing import Literal
+
+from schemas.base import Contract
+from schemas.execution import Duty, ExecutionPlan, LedgerEntry, Obstacle, StepResult
+
+ItemState = Literal["open", "done", "not_done", "dropped"]
+FollowingState = Literal["unsigned", "not_followed", "following", "replanning", "handed_over", "closed"]
+Ending = Literal["finished", "time_up", "readmitted", "died", "voided", "replaced", "stopped"]
+
+
+class Item(Duty):
+    """A duty on the worklist. It is due `due_hours` after `counts_from`, or else after the discharge.
+
+    One that is `under_way_at` a time has been booked or drawn. `repeat` is for a test that must not count
+    as done in a later version, because its result reopened the plan.
+    """
+
+    item_id: int
+    stay_id: str
+    version: int
+    created_at: datetime
+    counts_from: datetime | None = None
+    due_at: datetime | None = None
+    state: ItemState = "open"
+    under_way_at: datetime | None = None
+    reminded_at: datetime | None = None
+    escalated_at: datetime | None = None
+    closed_at: datetime | None = None
+    closed_by: str | None = None
+    note: str | None = None
+    evidence: list[str] = []
+    repeat: bool = False
+
+    def is_overdue(self, now: datetime) -> bool:
+        return self.state == "open" and self.due_at is not None and self.due_at < now
+
+
+class Sighting(Contract):
+    """What the chart shows of one item."""
+
+    state: Literal["under_way", "done", "not_done"]
+    at: datetime
+    note: str
+    evidence: list[str]
+
+
+class Alarm(Contract):
+    """A result that a person must read. If it `reopens` the plan, a new one must be signed."""
+
+    key: str
+    test: str
+    words: str
+    reopens: bool
+    evidence: str
+    owner: str | None = None
+
+
+class Sightings(Contract):
+    """`items` is by key."""
+
+    left_at: datetime | None = None
+    ending: Ending | None = None
+    items: dict[str, Sighting] = {}
+    alarms: list[Alarm] = []
+
+
+class Reopening(Contract):
+    """Why a signed plan must be signed anew."""
+
+    cause: Literal["result", "dependency", "request"]
+    words: str
+    test: str | None = None
+
+
+class Following(Contract):
+    """One version's follow-through. While it is `unsigned`, it shows what a signature would set going."""
+
+    stay_id: str
+    version: int
+    state: FollowingState
+    plan: ExecutionPlan
+    effects: str
+    obstacles: list[Obstacle] = []
+    results: dict[str, StepResult] = {}
+    ledger: list[LedgerEntry] = []
+    items: list[Item] = []
+    began_at: datetime | None = None
+    left_at: datetime | None = None
+    counts_from: datetime | None = None
+    looked_at: datetime | None = None
+    unread: str | None = None
+    behind: bool = False
+    replans: int = 0
+    reopening: Reopening | None = None
+    ending: Ending | None = None
+    summary: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("following", "replanning", "handed_over")
+
+    @property
+    def start(self) -> datetime | None:
+        return self.counts_from or self.left_at
+
+
+class Punctuality(Contract):
+    """`on_time_rate` is of the plans' items that are closed or overdue, leaving out the dropped."""
+
+    open: int
+    overdue: int
+    counted: int
+    on_time: int
+    on_time_rate: float | None
