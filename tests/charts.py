@@ -1,6 +1,7 @@
 """Small synthetic FHIR charts. Each helper returns a resource of the patient and stay that `bundle` adds."""
 
 import json
+import zlib
 from datetime import UTC, datetime
 
 from homeward import load_profile
@@ -91,6 +92,21 @@ def pending_report(name, **fields):
         "encounter": STAY,
         "effectiveDateTime": LAST_MORNING,
     } | fields
+
+
+def visit(when, kind=None, **fields):
+    """An outpatient Encounter."""
+    clinic = {
+        "id": f"visit-{zlib.crc32(f'{when}{kind}'.encode())}",
+        "class": {"code": "AMB"},
+        "period": {"start": when},
+    }
+    return encounter(**clinic | ({"type": [{"text": kind}]} if kind else {}) | fields)
+
+
+def appointment(when, kind, status="booked"):
+    booking = {"status": status, "start": when, "serviceType": [{"text": kind}]}
+    return {"resourceType": "Appointment", "participant": [{"actor": PATIENT}]} | booking
 
 
 def prescription(drug, directions=None, category="discharge", **fields):

@@ -15,6 +15,7 @@ from tests.anthropic_server import AnthropicServer
 from tests.fhir_server import Hospital
 from tests.harness import Command, Ward
 from tests.oidc_server import OidcServer
+from tests.outside import Part
 from tests.service import service_of
 from workers.planners import Planners
 from workers.servers import Servers, servers
@@ -120,6 +121,15 @@ def open_service(open_ward):
 async def service(hospital, open_service):
     async with open_service() as opened:
         yield opened
+
+
+@pytest.fixture
+def start(site, tmp_path):
+    parts = []
+    yield lambda *args: parts.append(Part(tmp_path / f"{len(parts)}.log", *args)) or parts[-1]
+    for part in parts:
+        part.process.kill()
+        part.process.wait()
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from joserfc.errors import JoseError
 from joserfc.jwk import KeySet
 
 from homeward.chart.chart import CLINICAL_TYPES
+from homeward.chart.references import participant_keys, patient_key
 from tests.charts import encounter, patient
 from tests.plans import sound_chart
 from tests.wire import Wire
@@ -33,7 +34,7 @@ class Hospital(Wire):
         super().__init__()
         self.url = f"{self.origin}/r4"
         self.resources, self.habits, self._cursors = {}, {}, {}
-        self.offered = {kind: {} for kind in (*CLINICAL_TYPES, "Patient", "Encounter")}
+        self.offered = {kind: {} for kind in (*CLINICAL_TYPES, "Patient", "Appointment")}
         self.page_size, self.next_link = 100, self.url + "/{kind}?session={cursor}"
         # With `tokens`, no other is taken. With `client_keys`, the token endpoint adds to them.
         self.tokens, self.client_keys, self.assertions, self.grant = None, None, [], {"expires_in": 300}
@@ -79,9 +80,36 @@ class Hospital(Wire):
         if self.tokens is not None and asked.headers.get("authorization", "")[7:] not in self.tokens:
             return 401, outcome("error")
         kind, _, resource_id = path.partition("/")
+        if asked.method == "POST":
+            return self.create(asked)
         if resource_id:
             return (200, found) if (found := self.resources.get((kind, resource_id))) else (404, outcome())
         return (200, self._search(kind, asked.query)) if kind in self.offered else (404, outcome("error"))
+
+    def takes(self, *kinds, conditionally=False):
+        for kind in kinds:
+            self.offered[kind] = {"interaction": [{"code": "create"}], "conditionalCreate": conditionally}
+
+    @property
+    def writes(self):
+        return [
+            each.path.removeprefix("/r4/")
+            for each in self.asked
+            if each.method == "POST" and each.body[:1] == b"{"
+        ]
+
+    def create(self, asked):
+        """As Epic does: no body in the answer, and a second POST files a second resource."""
+        resource = json.loads(asked.body)
+        kind = resource["resourceType"]
+        if "interaction" not in self.offered.get(kind, {}):
+            return 403, ""
+        if self.offered[kind]["conditionalCreate"]:
+            value = asked.headers["if-none-exist"].partition("|")[2]
+            if same := [each for each in self.all(kind) if _matches(each, {"identifier": value})]:
+                return 200, same[0]
+        self.put(resource := resource | {"id": secrets.token_hex(4)})
+        return 201, "", {"location": f"{kind}/{resource['id']}"}
 
     def _search(self, kind, query):
         if "session" in query:
@@ -105,9 +133,7 @@ class Hospital(Wire):
 
 def _matches(resource, query):
     tests = {
-        "patient": lambda id_: (
-            (resource.get("subject") or resource["patient"])["reference"] == f"Patient/{id_}"
-        ),
+        "patient": lambda id_: f"Patient/{id_}" in (patient_key(resource), *participant_keys(resource)),
         "identifier": lambda value: value in [each["value"] for each in resource.get("identifier", [])],
         "category": lambda code: f'"{code}"' in json.dumps(resource.get("category")),
     }

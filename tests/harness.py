@@ -14,11 +14,14 @@ from homeward.chart.chart import Chart
 from homeward.planner.prompt import PLAN, prompt
 from homeward.planner.protocol import ProtocolPlanner
 from homeward.profile import read_profile
-from homeward.store import charts, reports
+from homeward.store import charts, followings, reports
 from schemas.draft import Author
 from schemas.inbox import Request, Review
-from schemas.steps import Drain
+from schemas.steps import Drain, StayVersion
+from tests.charts import DEFAULT
 from workers.client import Homeward
+from workers.hospital import site_request
+from workers.settings import Settings
 
 PATIENCE_SECONDS = 120
 CLAUDE = Author(planner="claude", model="claude-sonnet-5-6", prompt_version=prompt(PLAN).version)
@@ -48,6 +51,12 @@ class Ward:
         await self.outcome(row)
         return await self.stay(row.stay_id)
 
+    async def plan_live(self, encounter_id):
+        request = await site_request(self.pool, Settings(), PROTOCOL)
+        row = await self.homeward.request_live_plan(encounter_id, DEFAULT.source, request)
+        await self.outcome(row)
+        return await self.stay(row.stay_id)
+
     async def review(self, stay, decision, **fields):
         review = Review(**{"decision": decision, "version": stay.version, "reviewer": "Reviewer A"} | fields)
         return await self.outcome(await self.homeward.review(stay.stay_id, review))
@@ -66,6 +75,13 @@ class Ward:
     async def until(self, stay, holds):
         async with asyncio.timeout(PATIENCE_SECONDS):
             while not holds(now := await self.stay(stay.stay_id)):  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
+        return now
+
+    async def following(self, stay, holds=lambda following: "read-chart" in following.results):
+        """The follow-through of the stay's version, once it `holds`."""
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while not holds(now := await followings.load(self.pool, StayVersion(stay.stay_id, stay.version))):  # noqa: ASYNC110
                 await asyncio.sleep(0.05)
         return now
 

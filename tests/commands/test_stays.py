@@ -44,6 +44,26 @@ def test_a_clinician_reads_edits_and_signs_a_plan(homeward, site, tmp_path):
     assert not (tmp_path / "data").exists()
 
 
+def test_a_past_stay_is_followed_only_when_asked_and_its_items_are_ticked(homeward, site, tmp_path):
+    (stay,) = homeward.json("plan", save(tmp_path / "chart.json", sound_chart()))
+    assert (
+        "only if someone asks"
+        in homeward("review", stay["stay_id"], "approve", "--version", 1, "--reviewer", "A").stdout
+    )
+    assert homeward.json("worklist", "--show", "all") == []
+    assert "being followed" in homeward("follow", stay["stay_id"], "--reviewer", "A", "--from-now").stdout
+    (call,) = homeward.json("worklist", "--owner", "NURSE")
+    assert (call["kind"], call["encounter_id"], call["due_at"] > call["counts_from"]) == (
+        "call",
+        "stay",
+        True,
+    )
+    assert homeward("tick", call["item_id"], "--reviewer", "B").returncode == 0
+    again = homeward("tick", call["item_id"], "--reviewer", "C")
+    assert (again.returncode, "already closed, by B" in again.stderr) == (2, True)
+    assert "Closed on time: 1 of 1 (100%)" in homeward("worklist").stdout
+
+
 def test_chart_text_stays_text_in_the_terminal(homeward, site, tmp_path):
     marked_up = "[/bold] [link=x]y \x1b]0;title\x07 :smile:"
     chart = sound_chart(prescription(f"Tonic {marked_up}"), diagnosis("J18.9", marked_up))

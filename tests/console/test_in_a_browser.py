@@ -57,7 +57,9 @@ async def serious_violations(page):
     return found + ["wider than a tablet"] * too_wide
 
 
-async def test_a_clinician_signs_in_edits_overrides_approves_and_prints(provider, open_service, open_page):
+async def test_a_clinician_signs_in_edits_overrides_approves_prints_and_ticks(
+    provider, open_service, open_page
+):
     async with open_service(oidc_client_id="console", contact="Ward 7, 555-0100") as service:
         spanish = patient(communication=[{"language": {"text": "Spanish"}}], name=[{"family": "Testpatient"}])
         stay = await service.plan(sound_chart(spanish, *METFORMIN_IN_KIDNEY_FAILURE))
@@ -100,6 +102,22 @@ async def test_a_clinician_signs_in_edits_overrides_approves_and_prints(provider
         assert await serious_violations(page) == []
         await page.goto(f"{service.url}/stays/{stay.stay_id}/handoff")
         assert "Overridden: The kidney team agrees." in " ".join(await printed(page))
+        await page.goto(f"{service.url}/stays/{stay.stay_id}")
+        await page.get_by_label("Count the deadlines from now").check()
+        await press(page, "Follow this plan")
+        await service.following(await service.stay(stay.stay_id))
+        await press(page, "Worklist", "link")
+        await page.get_by_label("Search").fill("transitions nurse")
+        await expect(page.locator("tbody tr")).to_have_count(1)
+        assert await serious_violations(page) == []
+        await press(page, "Testpatient", "link")
+        await press(page, "Not done")
+        await expect(page.get_by_role("alert")).to_contain_text("Say why")
+        async with page.expect_navigation():
+            await page.get_by_role("button", name="Done", exact=True).first.click()
+        await expect(page.locator(".items li").first).to_contain_text("by Reviewer A")
+        assert await serious_violations(page) == []
+
         await press(page, "Sign out")
         await page.goto(service.url)
         assert "/login" in page.url

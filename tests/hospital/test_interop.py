@@ -1,6 +1,7 @@
 """Real records in Medplum's FHIR store, and Medplum's MLLP client."""
 
 import asyncio
+import base64
 from datetime import UTC, datetime
 
 import httpx2
@@ -11,6 +12,7 @@ from homeward.chart.summarize import summarize
 from homeward.fhir.export import Export
 from homeward.fhir.live import read_chart
 from homeward.fhir.server import FhirServer
+from homeward.fhir.writing import Created, create
 from tests.adt import adt
 from tests.peers import medplum, send_with_medplum
 
@@ -36,7 +38,7 @@ def store(shared_data):
         yield url, [(chart, stay) for chart, ids in charts for stay in ids]
 
 
-async def test_medplum_as_source_and_sender_gives_the_snapshot_of_the_files_and_a_plan_to_sign(
+async def test_medplum_as_source_and_sender_gives_the_snapshot_of_the_files_and_takes_the_signed_plan(
     store, open_service
 ):
     url, stays = store
@@ -53,7 +55,7 @@ async def test_medplum_as_source_and_sender_gives_the_snapshot_of_the_files_and_
         chart.get(key)["identifier"][0]["value"]
         for key in (f"Patient/{chart.patient_id}", f"Encounter/{stay}")
     )
-    async with open_service(fhir_url=url, profile="mimic") as service:
+    async with open_service(fhir_url=url, profile="mimic", write_back=True) as service:
         message = adt("A03", pid={3: patient}, pv1={19: visit}, control_id="M1")
         assert await asyncio.to_thread(send_with_medplum, service.mllp_port, message) == ["AA", "M1"]
         await service.settled()
@@ -65,3 +67,18 @@ async def test_medplum_as_source_and_sender_gives_the_snapshot_of_the_files_and_
             f"/api/v1/stays/{listed['stay_id']}/reviews", json=approval, headers=key
         )
         assert signed.json()["state"] == "accepted", signed.text
+        following = await service.following(await service.stay(listed["stay_id"]))
+
+    assert {result.state for result in following.results.values()} == {"done"}
+    async with httpx2.AsyncClient(base_url=url, trust_env=False) as http:
+        (note,), (care_plan,), tasks = [
+            [entry["resource"] for entry in (await http.get(kind)).json()["entry"]]
+            for kind in ("DocumentReference", "CarePlan", "Task")
+        ]
+    assert "by Reviewer A" in base64.b64decode(note["content"][0]["attachment"]["data"]).decode()
+    assert sorted(task["description"] for task in tasks) == sorted(item.what for item in following.items)
+    assert {task["basedOn"][0]["reference"] for task in tasks} == {f"CarePlan/{care_plan['id']}"}
+    server = FhirServer(url)
+    again = {name: value for name, value in note.items() if name not in ("id", "meta")}
+    assert await create(server, again, conditional=True) == Created(f"DocumentReference/{note['id']}")
+    await server.close()

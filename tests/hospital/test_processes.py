@@ -13,19 +13,10 @@ from homeward.store import database, reports
 from tests.adt import adt, sending
 from tests.fhir_server import outcome
 from tests.harness import soon
-from tests.outside import OwnTemporal, Part
+from tests.outside import OwnTemporal
 from workers.embedded.programs import Program, find
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def start(site, tmp_path):
-    parts = []
-    yield lambda *args: parts.append(Part(tmp_path / f"{len(parts)}.log", *args)) or parts[-1]
-    for part in parts:
-        part.process.kill()
-        part.process.wait()
 
 
 @pytest.fixture

@@ -1,0 +1,170 @@
+"""What reaches the hospital's record, and when."""
+
+import asyncio
+import threading
+
+import pytest
+
+from homeward.store import followings
+from tests.adt import adt
+from tests.follow_through.stays import discharge
+from tests.harness import Ward, eventually
+from workers.client import connected
+from workers.settings import Settings
+
+NOTE = "DocumentReference"
+
+
+@pytest.fixture
+async def service(hospital, open_service):
+    hospital.takes(NOTE)
+    async with open_service(write_back=True) as opened:
+        yield opened
+
+
+def first_answer(hospital, kind, answer, *, after_storing):
+    def habit(asked):
+        del hospital.habits[kind]
+        if after_storing:
+            hospital.create(asked)
+        if answer is None:
+            raise ConnectionAbortedError
+        return answer, ""
+
+    hospital.habits[kind] = habit
+
+
+def to_review(following):
+    return [item.what for item in following.items if item.kind == "review"]
+
+
+async def test_a_server_like_epic_gets_one_note_after_the_signature_and_the_tasks_go_to_the_worklist(
+    service, hospital
+):
+    stay, key = await discharge(service, hospital), await service.key("reviewer")
+    (shown,) = (await service.http.get(f"/api/v1/stays/{stay.stay_id}/follow-through", headers=key)).json()
+    assert (shown["state"], hospital.writes) == ("unsigned", [])
+    assert "has changed" in (await service.review(stay, "approve", effects="another")).message
+    assert (await service.review(stay, "approve", effects=shown["effects"])).accepted
+
+    following = await service.following(stay)
+    assert following.plan.model_dump(mode="json") == shown["plan"]
+    assert hospital.writes == [NOTE]
+    assert following.results["note"].reference == f"{NOTE}/{hospital.all(NOTE)[0]['id']}"
+    listed = (await service.http.get("/api/v1/worklist", headers=key)).json()["items"]
+    assert [(each["kind"], each["owner"]) for each in listed] == [
+        ("call", "transitions nurse"),
+        ("visit", "primary care"),
+    ]
+    for each in listed:
+        closed = await service.http.post(f"/api/v1/worklist/{each['item_id']}/close", json={}, headers=key)
+        assert closed.json()["closed_by"] == "Reviewer A"
+    assert (await service.following(stay, lambda now: now.ending)).summary.endswith("Done: 2 of 2.")
+    assert (await service.http.get("/api/v1/worklist/figures", headers=key)).json()["on_time_rate"] == 1
+
+
+async def test_nothing_is_written_unless_the_site_says_so(hospital, open_service):
+    hospital.takes(NOTE, "CarePlan", "Task")
+    async with open_service() as service:
+        await service.review(stay := await discharge(service, hospital), "approve")
+        assert (await service.following(stay)).items
+    assert hospital.writes == []
+
+
+@pytest.mark.parametrize("answer", [None, 500, 504])
+async def test_a_note_whose_reply_is_lost_goes_to_a_person_and_never_to_a_retry(service, hospital, answer):
+    first_answer(hospital, NOTE, answer, after_storing=True)
+    await service.review(stay := await discharge(service, hospital), "approve")
+    following = await service.following(stay, to_review)
+    assert (following.results["note"].state, hospital.writes) == ("unknown", [NOTE])
+    assert "may or may not be in the record" in to_review(following)[0]
+
+
+@pytest.mark.parametrize(("conditional", "answer"), [(True, None), (False, 429)])
+async def test_a_write_is_tried_again_where_that_cannot_double_it(service, hospital, conditional, answer):
+    hospital.takes(NOTE, conditionally=conditional)
+    first_answer(hospital, NOTE, answer, after_storing=conditional)
+    await service.review(stay := await discharge(service, hospital), "approve")
+    following = await service.following(stay, lambda now: "note" in now.results)
+    assert (following.results["note"].state, hospital.writes, len(hospital.all(NOTE))) == (
+        "done",
+        [NOTE] * 2,
+        1,
+    )
+
+
+async def test_a_worker_that_is_killed_in_mid_write_files_no_second_note(site, hospital, start, monkeypatch):
+    monkeypatch.setenv("HOMEWARD_WRITE_BACK", "true")
+    hospital.takes(NOTE)
+    hospital.admit()
+    released = threading.Event()
+    hospital.habits[NOTE] = lambda asked: (hospital.create(asked), released.wait(120))[0]
+    first, settings = start("worker"), Settings()
+    async with connected(settings, site) as homeward:
+        ward = Ward(homeward)
+        await ward.review(stay := await ward.plan_live("e1"), "approve")
+        await eventually(lambda: hospital.all(NOTE))
+        first.process.kill()
+        await asyncio.to_thread(first.process.wait)
+        released.set()
+        start("worker")
+        following = await ward.following(stay, to_review)
+    assert (following.results["note"].state, hospital.writes) == ("unknown", [NOTE])
+
+
+async def test_a_cancellation_stops_the_writes_and_drops_the_items(service, hospital):
+    hospital.takes("CarePlan", "Task")
+    released = threading.Event()
+    hospital.habits[NOTE] = lambda _: released.wait(120) and None
+    await service.review(stay := await discharge(service, hospital), "approve")
+    await eventually(lambda: hospital.writes)
+    await service.tell(adt("A13"))
+    released.set()
+    following = await service.following(stay, lambda now: now.ending)
+    assert (following.ending, hospital.writes) == ("voided", [NOTE])
+    assert [item.kind for item in following.items if item.state != "dropped"] == ["review"]
+    assert "is void, and was filed" in to_review(following)[0]
+
+
+async def test_a_death_in_another_visit_ends_the_calls(service, hospital):
+    await service.review(stay := await discharge(service, hospital), "approve")
+    await service.following(stay)
+    await service.tell(adt("A08", pid={30: "Y"}, pv1={2: "E", 19: "V-other"}))
+    following = await service.following(stay, lambda now: now.ending)
+    assert (following.ending, {item.state for item in following.items}) == ("died", {"dropped"})
+
+
+async def test_steps_that_are_not_the_signed_ones_are_stopped(service, hospital):
+    hospital.habits[NOTE] = lambda _: (429, "", {"retry-after": "600"})
+    await service.review(stay := await discharge(service, hospital), "approve")
+    await service.following(stay)
+    await service.pool.execute("UPDATE followings SET plan = replace(plan::text, '5 mg', '50 mg')::json")
+    await service.pool.execute("UPDATE ledger SET retry_at = now()")
+    await followings.look_again(service.pool, stay.stay_id, None)
+    following = await service.following(stay, lambda now: now.ending)
+    assert (following.ending, hospital.writes) == ("stopped", [NOTE])
+
+
+async def test_a_failed_dependency_is_signed_anew_without_it_and_with_no_second_note(service, hospital):
+    hospital.takes("CarePlan", "Task")
+    hospital.habits["CarePlan"] = lambda _: (403, "")
+    await service.review(stay := await discharge(service, hospital), "approve")
+    again = await service.until(stay, lambda now: now.status == "in_review")
+    assert (again.plan, again.lane, "HTTP 403" in again.reason) == (stay.plan, "yellow", True)
+    await service.review(again, "approve")
+    following = await service.following(again)
+    assert hospital.writes == [NOTE, "CarePlan"]
+    assert sorted(item.kind for item in following.items) == ["call", "review", "visit"]
+
+
+async def test_a_task_that_is_completed_in_the_record_closes_its_item_after_its_workflow_is_lost(
+    service, hospital
+):
+    hospital.takes("CarePlan", "Task")
+    await service.review(stay := await discharge(service, hospital), "approve")
+    await service.following(stay)
+    await service.homeward.temporal.get_workflow_handle(f"{stay.stay_id}-follow-1").terminate()
+    hospital.change("Task", hospital.all("Task")[0]["id"], status="completed")
+    await followings.look_again(service.pool, stay.stay_id, None)
+    following = await service.following(stay, lambda now: now.items[0].state != "open")
+    assert [item.state for item in following.items] == ["done", "open"]
