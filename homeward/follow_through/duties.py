@@ -1,6 +1,7 @@
 """What a plan asks of staff after the discharge. What it leaves unclear becomes a question."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 
 from homeward.auditor.duties import due_hours, is_call, tests_ordered
@@ -16,14 +17,17 @@ from schemas.snapshot import PendingResult, Snapshot
 FALLBACK_OWNER = "discharging physician"
 ANSWER_HOURS = 24
 
+_AT_NEXT_VISIT = re.compile(r"\bat (your|the) (next|first) (visit|appointment)", re.IGNORECASE)
+
 
 def duties_in(plan: Plan, snapshot: Snapshot) -> list[Duty]:
     chased = [(result, chasing(result, plan.actions, snapshot.pending)) for result in snapshot.pending]
     found = [_result(result, actions) for result, actions in chased]
+    visits = [_hours(action) for action in plan.actions if action.type == "follow_up" and not is_call(action)]
+    next_visit = min(filter(None, visits), default=None)
     for action in plan.actions:
         awaited = [result for result, actions in chased if action in actions]
-        if duty := _duty(action, awaited):
-            found.append(duty)
+        found += _duties(action, awaited, next_visit)
     found += [question for duty in found for question in _questions(duty)]
     return list({duty.key: duty for duty in found}.values())
 
@@ -46,20 +50,24 @@ def _result(result: PendingResult, actions: list[Action]) -> Duty:
     )
 
 
-def _duty(action: Action, awaited: list[PendingResult]) -> Duty | None:
+def _duties(action: Action, awaited: list[PendingResult], next_visit: float | None) -> Iterator[Duty]:
     tests, hours = _new_tests(action, awaited), _hours(action)
     owner = action.owner if action.owner and is_staff(action.owner) else None
-    kind: DutyKind
-    if action.type == "follow_up" and not (awaited and not is_call(action) and not _is_visit(action)):
-        kind = "call" if is_call(action) else "visit"
+    if hours is None and _AT_NEXT_VISIT.search(action.details):
+        hours = next_visit
+
+    def duty(kind: DutyKind, what: str, tests: list[str]) -> Duty:
+        key = _key(f"{kind} {plain(action.details)} {tests} {hours} {plain(owner or '')}")
+        return Duty(key=key, kind=kind, what=what, owner=owner, due_hours=hours, tests=tests)
+
+    if action.type == "follow_up" and (is_call(action) or _is_visit(action) or not awaited):
+        yield duty("call" if is_call(action) else "visit", action.details, [])
+        if tests and action.tests:
+            yield duty("test", f"Test {', '.join(tests)}, for this: {action.details}", tests)
     elif tests:
-        kind = "test"
+        yield duty("test", as_said(action), tests)
     elif owner and hours and not awaited:
-        kind = "task"
-    else:
-        return None
-    key = _key(f"{kind} {plain(action.details)} {tests} {hours} {plain(owner or '')}")
-    return Duty(key=key, kind=kind, what=as_said(action), owner=owner, due_hours=hours, tests=tests)
+        yield duty("task", as_said(action), [])
 
 
 def _is_visit(action: Action) -> bool:

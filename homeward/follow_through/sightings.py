@@ -125,7 +125,9 @@ class _Looking:
             found.append(min(usable, key=lambda each: (not each.is_final, not each.lab), default=None))
         reports = list(dict.fromkeys(filter(None, found)))
         self._used |= {each.reference: item.due_hours for each in reports}
-        self.alarms += [_alarm(each, item, reopens=False) for each in reports if each.is_final and each.worry]
+        # Whoever takes a blood pressure has read it.
+        unread = [each for each in reports if each.is_final and "blood-pressure" not in labs_in(each.name)]
+        self.alarms += [_alarm(each, item, reopens=False) for each in unread if each.worry]
         return None if None in found else self._sighting(reports, max(r.taken or start for r in reports))
 
     def _result(self, item: Item) -> Sighting | None:

@@ -43,6 +43,7 @@ def tools_used(following):
             {"type": "follow_up", "details": "See a cardiologist."},
             [("visit", None, None), ("question", "discharging physician", 24)],
         ),
+        (VISIT | {"tests": ["INR"]}, [("visit", "primary care", 168), ("test", "primary care", 168)]),
         (CHECK, []),
         (CHECK | {"tests": ["weight"], "owner": "patient"}, []),
         (ADVICE, []),
@@ -50,6 +51,11 @@ def tools_used(following):
 )
 def test_what_an_action_asks_of_staff(action, duties):
     assert asked_of_staff(action, action) == duties
+
+
+def test_a_test_at_the_next_visit_is_due_with_it():
+    later = INR | {"details": "Ask for this at your next visit.", "deadline_hours": None}
+    assert asked_of_staff(VISIT, later)[1:] == [("test", "clinic", 168)]
 
 
 def test_a_pending_result_is_one_item_and_is_followed_even_if_the_plan_leaves_it_out():

@@ -1,7 +1,7 @@
 """Visits, tests and teaching, from the rules that apply."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from homeward.guidelines.case import Case
 from homeward.guidelines.catalogue import Rule
@@ -57,10 +57,7 @@ _IN_HOSPICE = [
 
 def duties(case: Case, rules: Sequence[Rule]) -> list[Action]:
     recalled = [guidance.rule for guidance in recall(case, [r for r in rules if r.check in ACTION_CHECKS])]
-    due: list[Rule] = []
-    for rule in sorted(recalled, key=lambda rule: (rule.within_days or math.inf, -len(rule.tests))):
-        if _needs_an_action(rule, case) and not any(_covers(earlier, rule) for earlier in due):
-            due.append(rule)
+    due = distinct(rule for rule in recalled if _needs_an_action(rule, case))
     actions = [*map(action_for, due), *_pending(case), *_pain_relief(case)]
     usual = (
         _IN_HOSPICE
@@ -74,6 +71,15 @@ def duties(case: Case, rules: Sequence[Rule]) -> list[Action]:
         a for a in usual if a.type not in covered or (usual is not _AT_HOME and a.type != "monitoring")
     ]
     return sorted(actions, key=lambda action: ("follow_up", "monitoring", "education").index(action.type))
+
+
+def distinct(rules: Iterable[Rule]) -> list[Rule]:
+    """Soonest first, and without those that an earlier one's action would meet."""
+    due: list[Rule] = []
+    for rule in sorted(rules, key=lambda rule: (rule.within_days or math.inf, -len(rule.tests))):
+        if not any(_covers(earlier, rule) for earlier in due):
+            due.append(rule)
+    return due
 
 
 def _needs_an_action(rule: Rule, case: Case) -> bool:

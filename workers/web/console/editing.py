@@ -11,7 +11,7 @@ from homeward.errors import InputError
 from homeward.guidelines.recall import ACTION_CHECKS
 from homeward.planner.brief import Brief
 from homeward.planner.protocol import protocol_plan
-from homeward.planner.protocol.duties import action_for
+from homeward.planner.protocol.duties import action_for, distinct
 from homeward.store.charts import Summary
 from schemas.audit import Audit
 from schemas.inbox import Review
@@ -102,5 +102,5 @@ def _suggestions(plan: Plan, audited: Audit, chart: Summary) -> list[Action]:
     unmet = [rules[rule] for rule in dict.fromkeys(finding.rule for finding in failed)]
     return [
         *(action for action in drafted if dropped.intersection(action.evidence or [])),
-        *(action_for(rule) for rule in unmet if rule.write and rule.check in ACTION_CHECKS),
+        *map(action_for, distinct(rule for rule in unmet if rule.write and rule.check in ACTION_CHECKS)),
     ]

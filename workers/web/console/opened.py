@@ -1,12 +1,14 @@
 """All that the pages about one stay are made from."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from homeward.auditor.reading import Reading
 from homeward.documents.changes import Changes, changes
 from homeward.documents.evidence import facts_of
 from homeward.documents.reconciliation import Line, read_plan, reconciliation, undecided_actions
+from homeward.documents.wording import due_at
 from homeward.errors import NotFoundError
 from homeward.store import access, charts, inbox, progress, reports
 from homeward.store.charts import Summary
@@ -81,6 +83,18 @@ class Opened:
         if self.summary is None:
             raise NotFoundError("This stay's chart has not been read yet.")
         return self.summary
+
+    @property
+    def is_replanned(self) -> bool:
+        return any(each.reopening and each.version < self.stay.version for each in self.signed)
+
+    def due_at(self, action: Action) -> datetime | None:
+        """After a replan, only the worklist knows what an action's deadline counts from."""
+        items = [item for each in self.signed if each.version == self.stay.version for item in each.items]
+        listed = next((item.due_at for item in items if item.what.startswith(action.details)), None)
+        return listed or (
+            None if self.is_replanned else due_at(action, self.chart.snapshot.banner.discharged_at)
+        )
 
     def numbered(self, number: int) -> Version | None:
         return next((each for each in self.stay.versions if each.version == number), None)

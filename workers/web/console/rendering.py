@@ -30,7 +30,7 @@ def _span(length: timedelta) -> str:
         if minutes < 90
         else f"{minutes // 60} h"
         if minutes < 2880
-        else f"{minutes // 1440} days"
+        else f"{round(minutes / 1440)} days"
     )
 
 
