@@ -9,6 +9,7 @@ from activities.context import Context
 from activities.threads import off_the_loop
 from homeward.chart.chart import Chart
 from homeward.chart.summarize import summarize
+from homeward.errors import NotFoundError
 from homeward.store import charts, inbox
 from homeward.store.database import Pool
 from homeward.store.record import StoredStay, open_record
@@ -31,10 +32,10 @@ class ChartSteps:
     async def fetch_chart(self, row: Row) -> Fetched:
         """The latest chart that was imported for this stay, or read from the server."""
         async with open_record(self.pool, row.stay_id) as record:
-            assert record.stay.chart_id
+            chart_id = kept_chart(record.stay)
             if not record.stay.live and record.stay.reach != self._reach:
                 await record.update(reach=self._reach)
-            return Fetched(row, record.stay.chart_id)
+            return Fetched(row, chart_id)
 
     @activity.defn
     async def summarize(self, fetched: Fetched) -> Summarized:
@@ -49,6 +50,14 @@ class ChartSteps:
             snapshot = await off_the_loop(summarize, chart, stay.encounter_id, source, datetime.now(UTC))
         snapshot_id = await charts.save_snapshot(self.pool, row.stay_id, profile_id, snapshot)
         return Summarized(row, snapshot_id, fetched.chart_id)
+
+
+def kept_chart(stay: StoredStay) -> int:
+    if stay.chart_id is None:
+        raise NotFoundError(
+            "it was deleted after its retention period, so plan the stay again from its source"
+        )
+    return stay.chart_id
 
 
 async def profile_for(pool: Pool, row: Row) -> tuple[StoredStay, int]:

@@ -12,7 +12,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
 
-from homeward.errors import BusyError, whereabouts
+from homeward.errors import BusyError, NotFoundError, whereabouts
 from homeward.fhir.faults import RefusedError
 from homeward.store.database import UNAVAILABLE
 
@@ -46,8 +46,8 @@ async def _beat() -> None:
 def _for_temporal(error: Exception) -> ApplicationError:
     kind, info = type(error).__name__, activity.info()
     step = log.bind(stay_id=info.workflow_id, step=info.activity_type, attempt=info.attempt)
-    if isinstance(error, RefusedError):
-        step.warning("the FHIR server refused", cause=str(error))
+    if isinstance(error, RefusedError | NotFoundError):
+        step.warning("refused", cause=str(error))
         return ApplicationError(str(error), type=kind, non_retryable=True)
     if isinstance(error, BusyError):
         step.info("busy", cause=str(error))

@@ -6,7 +6,7 @@ import structlog
 from temporalio import activity
 
 from activities.context import Context
-from homeward.follow_through.executor import runnable
+from homeward.follow_through.executor import failure, may_be_written, runnable
 from homeward.follow_through.observer import Facts, Observation, observe
 from homeward.follow_through.validator import validate
 from homeward.store import followings, inbox, notices, worklist
@@ -68,10 +68,11 @@ class ObserverSteps:
             if kind in _WARNINGS:
                 log.warning(kind, stay_id=of.stay_id, item_id=told[-1][1])
         following = observed.following
-        if following.ending != "stopped" and any(step.effect == "notice" for step in following.plan.steps):
+        if following.ending != "stopped" and following.plan.notifies:
             for each in told:
                 await notices.add(record.db, of, *each)
         if observed.answer == "replan":
+            await _give_up_unanswered(record, of, following)
             stay = record.stay
             assert stay.author and stay.profile_id
             again = Request(author=stay.author, profile_id=stay.profile_id, is_update=True)
@@ -90,3 +91,11 @@ class ObserverSteps:
             return Turn(observed.answer, "read", queue=queue), now + _TIME_FOR_A_STEP
         wake_at = min([look_at, *(at for _, at in waiting if at)])
         return Turn(observed.answer, wait_seconds=(wake_at - now).total_seconds()), wake_at
+
+
+async def _give_up_unanswered(record: Record, of: StayVersion, following: Following) -> None:
+    """A replan withdraws the writes that are left. One that may have gone through is for a person."""
+    for step in following.plan.side_effects:
+        if step.id not in following.results and may_be_written(step, following.ledger):
+            unknown = failure(step, following.ledger, "The plan was reopened before it could be tried again.")
+            await followings.checkpoint(record.db, of, step.id, unknown)

@@ -3,11 +3,12 @@
 import hashlib
 
 from activities.threads import off_the_loop
+from activities.voiding import void_followings
 from homeward.auditor import lanes
 from homeward.auditor.audit import audit
 from homeward.chart.text import why_no_plan
 from homeward.events.course import ENDINGS
-from homeward.store import buffer, followings, inbox
+from homeward.store import buffer, inbox
 from homeward.store.charts import Summary
 from homeward.store.record import Record
 from schemas.audit import Audit
@@ -68,7 +69,7 @@ async def follow_course(record: Record) -> None:
 async def _end(record: Record, status: Status, why: str) -> None:
     if (record.stay.status, record.stay.reason) != (status, why):
         await record.move(status, None, why, basis=None, signed_by=None, signed_at=None, reopening=None)
-        await followings.tell(record.db, record.stay_id, "voided")
+        await void_followings(record, why)
 
 
 def basis_of(author: Author, summary: Summary) -> str:

@@ -9,7 +9,7 @@ from homeward.store import followings, worklist
 from homeward.store.charts import Summary
 from homeward.store.record import Record
 from schemas.execution import ExecutionPlan
-from schemas.following import Following
+from schemas.following import Following, Item
 from schemas.snapshot import Banner
 from schemas.stay import Version
 from schemas.steps import StayVersion
@@ -24,9 +24,9 @@ async def set_going(record: Record, plan: ExecutionPlan, earlier: list[Following
     of = StayVersion(stay.stay_id, stay.version)
     last = earlier[-1] if stay.reopening else None
     left_at = (last.left_at if last else None) or _left_at(record, banner, now)
-    await followings.add(record.db, of, plan, last.replans + 1 if last else 0, left_at)
-    if last:
-        await _take_over_from(record, last, plan, now)
+    await followings.add(record.db, of, plan, left_at, last)
+    if earlier:
+        await _take_over_from(record, earlier[-1], plan, now)
     is_past = banner.discharged_at and abs(now - banner.discharged_at) > _JUST_LEFT
     if stay.live or last or not is_past:
         # What a later version adds cannot have been due before it was signed.
@@ -41,16 +41,21 @@ def _left_at(record: Record, banner: Banner, now: datetime) -> datetime | None:
 
 
 async def _take_over_from(record: Record, last: Following, plan: ExecutionPlan, now: datetime) -> None:
-    asked_again = {duty.key for duty in plan.duties}
-    carried = [
-        item for item in last.items if goes_on(item) and (item.key in asked_again or item.kind == "review")
-    ]
+    """After a cancellation, only the results go on. What was done before it was for another discharge."""
+    asked_again = {duty.key for duty in plan.duties} if record.stay.reopening else set()
+    carried = [item for item in last.items if _is_unread(item) or (goes_on(item) and item.key in asked_again)]
     await worklist.carry(record.db, carried, record.stay.version)
     left = [at_the_end(item, "replaced", now) for item in last.items if item not in carried]
     await worklist.save(record.db, left)
     if last.is_open:
         closed = {"state": "closed", "ending": "replaced", "summary": summary(last.items, "replaced")}
         await followings.update(record.db, StayVersion(last.stay_id, last.version), wake_at=now, **closed)
+
+
+def _is_unread(item: Item) -> bool:
+    """A result that the new version does not name has still to be read."""
+    is_drawn = item.kind == "test" and item.under_way_at is not None and not item.repeat
+    return item.state == "open" and (item.kind in ("result", "review") or is_drawn)
 
 
 async def reopen(record: Record) -> bool:

@@ -1,26 +1,29 @@
 """How fast the console's pages answer with 10,000 stays stored, beside a route that does nothing.
 
-python benchmarks/console.py ../shared/data/mimic
+python -m benchmarks.console ../shared/data/mimic
 """
 
+import asyncio
 import statistics
 import sys
-import tempfile
 import time
 from ipaddress import ip_address
 from pathlib import Path
 
 import httpx2
 
+from benchmarks.embedded import own_servers
 from homeward.store.database import Pool
 from workers import sockets
 from workers.cli.batch import plan_all
 from workers.cli.inputs import open_export
 from workers.cli.login import sign_in_link
-from workers.cli.session import with_worker
 from workers.client import Homeward
+from workers.planners import Planners
+from workers.servers import Servers
 from workers.settings import Settings
 from workers.web.app import serving
+from workers.worker import working
 
 STAYS, TIMES = 10_000, 40
 # A copy is a stay's own rows under a new id. It is stored as ready, so that no workflow is started for it.
@@ -79,7 +82,11 @@ async def measure(homeward: Homeward, settings: Settings, data: Path) -> None:
             await timed("The stay with the longest plan", http, f"/stays/{largest}")
 
 
+async def main(settings: Settings, servers: Servers) -> None:
+    async with working(settings, servers, Planners(settings)) as homeward:
+        await measure(homeward, settings, Path(sys.argv[1]))
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        own = Settings(data_dir=Path(folder), profile="mimic", database_url=None, temporal_address=None)
-        with_worker(own, lambda homeward, _: measure(homeward, own, Path(sys.argv[1])))
+    with own_servers(profile="mimic") as own:
+        asyncio.run(main(*own))

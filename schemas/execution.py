@@ -36,7 +36,7 @@ class Duty(Contract):
     owner: str | None = None
     due_hours: float | None = None
     tests: list[str] = []
-    awaits: str | None = None
+    awaits: list[str] = []
 
 
 class Step(Contract):
@@ -66,6 +66,10 @@ class ExecutionPlan(Contract):
     @property
     def side_effects(self) -> list[Step]:
         return [step for step in self.steps if step.effect in ("outside_write", "notice")]
+
+    @property
+    def notifies(self) -> bool:
+        return any(step.effect == "notice" for step in self.steps)
 
     @property
     def duties(self) -> list[Duty]:

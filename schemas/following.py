@@ -55,6 +55,7 @@ class Alarm(Contract):
     words: str
     reopens: bool
     evidence: str
+    item: str | None = None
     owner: str | None = None
 
 
@@ -76,7 +77,10 @@ class Reopening(Contract):
 
 
 class Following(Contract):
-    """One version's follow-through. While it is `unsigned`, it shows what a signature would set going."""
+    """One version's follow-through. While it is `unsigned`, it shows what a signature would set going.
+
+    `left_is_pretended` for a past stay whose deadlines someone asked to count from that moment.
+    """
 
     stay_id: str
     version: int
@@ -89,6 +93,7 @@ class Following(Contract):
     items: list[Item] = []
     began_at: datetime | None = None
     left_at: datetime | None = None
+    left_is_pretended: bool = False
     counts_from: datetime | None = None
     looked_at: datetime | None = None
     unread: str | None = None

@@ -72,9 +72,12 @@ class Result(Contract):
 
 
 class PendingResult(Contract):
+    """`twins` are the other pending records of the same name, such as a second set of cultures."""
+
     reference: str
     name: str
     test: str | None = None
+    twins: list[str] = []
 
 
 class Listing(Contract):

@@ -138,7 +138,7 @@ def homeward():
 
 
 def pytest_addoption(parser):
-    parser.addoption("--record", metavar="NAME", help="add workflow histories to tests/histories")
+    parser.addoption("--record", metavar="NAME", help="add to tests/histories or tests/stored")
 
 
 def pytest_sessionfinish(session):

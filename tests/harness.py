@@ -96,7 +96,14 @@ class Command:
     def start(self, *args, **env):
         command = [Path(sys.executable).with_name("homeward"), *map(str, args)]
         pipe = subprocess.PIPE
-        return subprocess.Popen(command, env=os.environ | self.env | env, stdout=pipe, stderr=pipe, text=True)
+        return subprocess.Popen(
+            command,
+            env=os.environ | self.env | env,
+            stdin=subprocess.DEVNULL,
+            stdout=pipe,
+            stderr=pipe,
+            text=True,
+        )
 
     def __call__(self, *args, **env):
         process = self.start(*args, **env)

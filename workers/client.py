@@ -116,6 +116,12 @@ class Homeward:
             id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
         )
 
+    async def end_workflows(self, stay_ids: Collection[str], signed: Collection[StayVersion]) -> None:
+        """For stays that are erased. One that is missed here fails at its next step."""
+        for workflow_id in [*stay_ids, *map(following_id, signed)]:
+            with suppress(RPCError):
+                await self.temporal.get_workflow_handle(workflow_id).terminate(reason="erased")
+
     async def outcomes(self, rows: Collection[Pending]) -> AsyncIterator[tuple[Pending, Outcome]]:
         """Each as it is stored, since a signal has no reply."""
         waiting = {row.row_id: row for row in rows}

@@ -76,6 +76,7 @@ class Settings(BaseSettings):
     temporal_key_file: FilePath | None = None
     temporal_ui_url: HttpUrl | None = None
     task_queue: str = "homeward"
+    chart_retention_days: Annotated[float, Field(ge=1, le=36_500)] = 90
 
     profile: str = "default"
     planner: Annotated[PlannerName, ANY_CASE] = "protocol"
@@ -134,6 +135,7 @@ class Settings(BaseSettings):
     http_port: _Port = 8000
     http_cert_file: FilePath | None = None
     http_key_file: FilePath | None = None
+    http_requests_per_minute: Annotated[int, Field(ge=1)] = 6_000
     public_url: HttpUrl | None = None
     session_idle_seconds: _Seconds = 1_800
     contact: str | None = None

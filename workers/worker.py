@@ -64,27 +64,17 @@ async def working(
         metrics_address = prometheus.address(settings) if resident else None
         homeward = await stack.enter_async_context(connected(settings, servers, metrics_address))
         pool, client = homeward.pool, homeward.temporal
-        context = Context(
-            pool=pool,
-            planner_for=planners.build,
-            model_for=planners.model,
-            queue_for=planners.queue_for,
-            draft_attempts=settings.model_attempts,
-            patience=settings.patience,
-            replay_bounds=settings.replay_bounds,
-            deliver=homeward.deliver,
-            method=method or Method(),
-            chart_queue=f"{settings.task_queue}-fhir",
-            typed_reviewers=settings.takes_typed_reviewers,
-            reach=settings.reach,
-            clock=settings.clock,
-        )
+        context = context_for(homeward, settings, planners, method)
         await stack.enter_async_context(_stay_worker(client, context, settings.task_queue))
         for planner in planners.reachable if drafts else []:
             await stack.enter_async_context(_model_worker(client, context, settings, planner))
         if homeward.fhir:
             await stack.enter_async_context(_chart_worker(client, context, homeward.fhir))
         chores = [partial(_sweep, homeward, settings.sweep_seconds)]
+        retention = timedelta(days=settings.chart_retention_days)
+        stack.callback(
+            asyncio.create_task(_every(3_600, partial(charts.drop_unused, pool, retention))).cancel
+        )
         if resident and settings.critic:
             chores.append(partial(_ask_critic, homeward, settings, planners))
         if settings.webhook_url:
@@ -100,6 +90,26 @@ async def working(
             for work in (prometheus.publish(pool, meter), resolve_events(resolver, homeward)):
                 stack.callback(asyncio.create_task(work).cancel)
         yield homeward
+
+
+def context_for(
+    homeward: Homeward, settings: Settings, planners: Planners, method: Method | None = None
+) -> Context:
+    return Context(
+        pool=homeward.pool,
+        planner_for=planners.build,
+        model_for=planners.model,
+        queue_for=planners.queue_for,
+        draft_attempts=settings.model_attempts,
+        patience=settings.patience,
+        replay_bounds=settings.replay_bounds,
+        deliver=homeward.deliver,
+        method=method or Method(),
+        chart_queue=f"{settings.task_queue}-fhir",
+        typed_reviewers=settings.takes_typed_reviewers,
+        reach=settings.reach,
+        clock=settings.clock,
+    )
 
 
 def _stay_worker(client: Client, context: Context, queue: str) -> Worker:
@@ -171,7 +181,6 @@ async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
 async def _sweep(homeward: Homeward, seconds: float) -> None:
     if count := await homeward.sweep(grace=timedelta(seconds=min(seconds, 5))):
         log.info("swept", stays=count)
-    await charts.drop_unused(homeward.pool)
 
 
 async def _ask_critic(homeward: Homeward, settings: Settings, planners: Planners) -> None:

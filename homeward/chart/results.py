@@ -85,11 +85,15 @@ def pending(stay: Stay) -> list[PendingResult]:
     parts = {part for report in reports for part in stay.read_one(report, partial(_parts, stay)) or []}
     observations = [o for o in stay.read("Observation", partial(_unfinished, stay)) if o["id"] not in parts]
     orders = stay.read("ServiceRequest", partial(_unanswered, stay))
-    by_name: dict[str, PendingResult] = {}
+    by_name: dict[str, list[PendingResult]] = defaultdict(list)
     for record in reports + observations + orders:
         if item := stay.read_one(record, partial(_pending_result, stay)):
-            by_name.setdefault(item.name.lower(), item)
-    return sorted(by_name.values(), key=lambda item: item.name)
+            by_name[item.name.lower()].append(item)
+    merged = [
+        first.model_copy(update={"twins": [each.reference for each in others]})
+        for first, *others in by_name.values()
+    ]
+    return sorted(merged, key=lambda item: item.name)
 
 
 def _parts(stay: Stay, report: Json) -> list[str]:

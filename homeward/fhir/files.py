@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import re
+import sys
 import unicodedata
 import zlib
 from collections.abc import Iterator
@@ -14,11 +15,15 @@ from typing import TextIO
 from homeward.chart.chart import CLINICAL_TYPES
 from homeward.chart.references import Json
 from homeward.errors import InputError
+from homeward.fhir.limits import is_too_dense
 
 SUFFIXES = (".json", ".ndjson", ".jsonl")
 # For one Bundle or one line, after unzipping.
 MAX_DOCUMENT_CHARACTERS = 256 * 2**20
 MAX_BUNDLE_DEPTH = 8
+MOST_BLANK_LINES = 1_000_000
+# Real exports unzip to 10 to 40 times their size.
+MOST_TIMES_UNZIPPED, _ALWAYS_UNZIPPED = 500, 64 * 2**20
 # What "surrogateescape" makes of bytes that are not UTF-8, which lets the error say where they are.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _READ = {kind.lower(): kind for kind in (*CLINICAL_TYPES, "Bundle", "Medication", "Patient")}
@@ -42,7 +47,7 @@ def read_entries(path: Path) -> Iterator[Json]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
-            documents = _documents(path, file)
+            documents = _documents(path, _Text(path, file))
             for number, (place, document) in enumerate(documents):
                 # A file of resources with a bad first line is damaged, and must not be passed over.
                 if (
@@ -64,22 +69,49 @@ def entries_in(document: object, place: str) -> Iterator[Json]:
     return _entries({"resource": document}, place, depth=0)
 
 
-def _documents(path: Path, file: TextIO) -> Iterator[tuple[str, object]]:
+def _documents(path: Path, text: "_Text") -> Iterator[tuple[str, object]]:
     """A first line that is JSON by itself means NDJSON. Otherwise the file is one document."""
-    found = False
-    for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT_CHARACTERS + 1), ""), 1):
+    last = 0
+    for number, line in enumerate(iter(text.line, ""), 1):
         if line.isspace():
+            if number - last > MOST_BLANK_LINES:
+                raise InputError(
+                    f"{path}, line {number}: over {MOST_BLANK_LINES:,} lines in a row are blank."
+                )
             continue
         try:
             document = _parse(path, line, number)
         except InputError:
-            if found or len(line) > MAX_DOCUMENT_CHARACTERS:
+            if last or len(line) > MAX_DOCUMENT_CHARACTERS:
                 raise
-            document = _parse(path, line + file.read(MAX_DOCUMENT_CHARACTERS + 1), number)
-        found = True
+            document = _parse(path, line + text.rest(MAX_DOCUMENT_CHARACTERS - len(line)), number)
+        last = number
         yield f"line {number}", document
-    if not found:
+    if not last:
         raise InputError(f"{path}: the file is empty.")
+
+
+class _Text:
+    """Reads no further than a document may be long, or a file of this size may unzip to."""
+
+    def __init__(self, path: Path, file: TextIO) -> None:
+        self._path, self._file = path, file
+        size = path.stat().st_size if path.is_file() else sys.maxsize
+        self._left = max(_ALWAYS_UNZIPPED, MOST_TIMES_UNZIPPED * size)
+
+    def line(self) -> str:
+        return self._counted(self._file.readline(min(MAX_DOCUMENT_CHARACTERS, self._left) + 1))
+
+    def rest(self, most: int) -> str:
+        return self._counted(self._file.read(min(most, self._left) + 1))
+
+    def _counted(self, text: str) -> str:
+        self._left -= len(text)
+        if self._left < 0:
+            raise InputError(
+                f"{self._path}: it unzips to over {MOST_TIMES_UNZIPPED} times its size. Unzip it first."
+            )
+        return text
 
 
 def _parse(path: Path, text: str, first_line: int) -> object:
@@ -87,6 +119,10 @@ def _parse(path: Path, text: str, first_line: int) -> object:
         limit = MAX_DOCUMENT_CHARACTERS >> 20
         raise InputError(
             f"{path}, line {first_line}: one JSON document is over {limit} MB. Export it as NDJSON."
+        )
+    if is_too_dense(text):
+        raise InputError(
+            f"{path}, line {first_line}: the JSON has more values than FHIR of its length can have."
         )
     if not text.isascii() and (undecoded := _UNDECODED.search(text)):
         line = first_line + text.count("\n", 0, undecoded.start())

@@ -14,6 +14,7 @@ import httpx2
 from homeward.chart.references import Json
 from homeward.fhir.auth import BackendServices, FixedToken, Token
 from homeward.fhir.faults import NotSentError, RefusedError, ServerBusyError
+from homeward.fhir.limits import is_too_dense
 from homeward.retry_after import retry_after
 
 MOST_PAGES = 2_000
@@ -196,6 +197,6 @@ def _origin(url: httpx2.URL) -> tuple[object, ...]:
 
 def _object_in(content: bytearray) -> Json:
     with suppress(RecursionError, ValueError):
-        if isinstance(parsed := json.loads(content), dict):
+        if not is_too_dense(content) and isinstance(parsed := json.loads(content), dict):
             return parsed
     return {}

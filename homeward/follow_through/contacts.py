@@ -26,7 +26,15 @@ _NO_CLINICIAN_SEEN = re.compile(
     r"\b(lab|laboratory|phlebotomy|blood draw|imaging|radiology|x ray|orders? only|refill|documentation"
     r"|message|letter|portal|vaccin\w+|immuniz\w+|infusion|dialysis|rehab\w*|therapy|urgent|emergency)\b"
 )
-_SPECIALIST = re.compile(r"olog|surg|psych|ortho|obstet|dental|anticoag|wound|nurse|pharmac|hospice|home")
+# Words that name no specialty. Any other word may name one.
+_GENERAL = frozenset(
+    plain(
+        "encounter visit appointment office outpatient ambulatory clinic follow up followup check general "
+        "examination patient established new routine problem symptom procedure hospital post discharge "
+        "for of transitional care management video virtual telehealth telemedicine"
+    ).split()
+)
+_OF_A_CALL = frozenset(["telephone", "phone", "call", "nurse", "outreach", "transitions"])
 _FILLER = set(
     plain("a and the of for your clinic team office doctor dr care service physician outpatient").split()
 )
@@ -70,11 +78,11 @@ def stands_for(contact: Contact, duty: Duty) -> bool:
     owner = plain(duty.owner or "")
     if {found.group() for found in _NO_CLINICIAN_SEEN.finditer(contact.words)} - set(owner.split()):
         return False
-    if duty.kind == "call":
-        return not _SPECIALIST.search(contact.words.replace("nurse", "")) or _names(owner, contact)
+    specific = set(contact.words.split()) - _GENERAL
+    if duty.kind == "call" and specific <= _OF_A_CALL:
+        return True
     if _PRIMARY.search(owner):
-        is_general = not (_SPECIALIST.search(contact.words) or _SAME.keys() & contact.words.split())
-        return is_general or bool(_PRIMARY.search(contact.words))
+        return not specific or bool(_PRIMARY.search(contact.words))
     return _names(owner, contact)
 
 

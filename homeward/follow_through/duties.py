@@ -46,7 +46,7 @@ def _result(result: PendingResult, actions: list[Action]) -> Duty:
         owner=next((action.owner for action in actions if action.owner and is_staff(action.owner)), None),
         due_hours=min(hours, default=None),
         tests=[result.name],
-        awaits=result.reference,
+        awaits=[result.reference, *result.twins],
     )
 
 

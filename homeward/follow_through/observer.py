@@ -7,8 +7,8 @@ from typing import Literal
 
 from homeward.chart.stay import STILL_CURRENT
 from homeward.follow_through.duties import for_a_person
-from homeward.follow_through.executor import may_be_written, runnable
-from homeward.follow_through.summary import at_the_end, summary
+from homeward.follow_through.executor import runnable
+from homeward.follow_through.summary import ENDINGS, at_the_end, summary
 from homeward.follow_through.timing import Clock
 from homeward.follow_through.tools import TOOLS
 from schemas.execution import Duty, Obstacle
@@ -74,16 +74,18 @@ def _as_seen(item: Item, seen: Sightings, due_at: datetime | None) -> Item:
         change |= {"note": sighting.note, "evidence": sighting.evidence}
         closed = {"state": sighting.state, "closed_at": sighting.at}
         change |= {"under_way_at": sighting.at} if sighting.state == "under_way" else closed
-    if item.kind == "test" and sighting:
-        change["repeat"] = any(alarm.reopens and alarm.evidence in sighting.evidence for alarm in seen.alarms)
+    if item.kind == "test":
+        shown = sighting.evidence if sighting else []
+        change["repeat"] = any(a.reopens and (a.item == item.key or a.evidence in shown) for a in seen.alarms)
     return item.model_copy(update=change)
 
 
 def _for_review(facts: Facts) -> Iterator[Duty]:
-    """Of two alarms about one result, the one that reopens the plan comes last, and so stands."""
-    following = facts.following
-    for alarm in sorted(facts.seen.alarms, key=lambda alarm: alarm.reopens):
-        yield for_a_person(alarm.key, "review", alarm.words, alarm.owner)
+    following, alarms = facts.following, facts.seen.alarms
+    reopening = {alarm.evidence for alarm in alarms if alarm.reopens}
+    for alarm in alarms:
+        if alarm.reopens or alarm.evidence not in reopening:
+            yield for_a_person(alarm.key, "review", alarm.words, alarm.owner)
     for step in following.plan.steps:
         result, tool = following.results.get(step.id), TOOLS.get(step.tool)
         if result is None or result.state == "done" or step.effect == "read":
@@ -155,7 +157,7 @@ def _reason_to_replan(facts: Facts, new: Collection[str]) -> Reopening | None:
 def _replan(observed: Observation, reopening: Reopening, now: datetime) -> Observation:
     """An old stay's chart is read as of its discharge, so a new draft would not see what has happened."""
     following = observed.following
-    is_old = following.start is not None and now - following.start > STILL_CURRENT
+    is_old = following.left_at is not None and now - following.left_at > STILL_CURRENT
     if following.replans < MOST_REPLANS and not is_old:
         observed.answer = "replan"
         observed.change(state="replanning", reopening=reopening)
@@ -182,17 +184,9 @@ def _natural_end(observed: Observation, clock: Clock, now: datetime) -> Ending |
 
 def _close(observed: Observation, ending: Ending, now: datetime) -> Observation:
     following = observed.following
-    is_filed = any(may_be_written(step, following.ledger) for step in following.plan.side_effects)
-    what = None
     if ending == "stopped":
-        what = (
-            "Homeward stopped, because its steps are not the ones that were signed. Follow this plan by hand."
-        )
-    elif ending == "voided" and is_filed:
-        what = f"Version {following.version} of the plan is void, and was filed in the record. Mark it there."
-    if what:
-        key = f"{ending} version {following.version}"
-        observed.new_items[key] = for_a_person(key, "review", what)
+        key = f"stopped version {following.version}"
+        observed.new_items[key] = for_a_person(key, "review", f"{ENDINGS[ending]} Follow this plan by hand.")
     items = [at_the_end(item, ending, now) for item in following.items]
     observed.answer = "respond"
     observed.change(state="closed", ending=ending, items=items, summary=summary(items, ending), behind=False)

@@ -39,6 +39,10 @@ class Report:
         return self.status in ("final", "amended", "corrected", "appended")
 
     @property
+    def is_void(self) -> bool:
+        return self.status in ("cancelled", "entered-in-error")
+
+    @property
     def in_words(self) -> str:
         return f"{self.name}: {self.says}" if self.says else self.name
 
@@ -60,12 +64,14 @@ _FLAGS = {
     Worry.NORMAL: {"n", "neg", "nd", "nr"},
 }
 _A_GERMS_NAME = re.compile(r"(gram|coagulase|coag)[\s-]*negative", re.IGNORECASE)
+# The whole clause must be one of these. "Normal flora with MRSA" begins like one.
 _NOTHING_FOUND = re.compile(
-    r"\W*((final|result|culture|is|was)\W+)*(no (significant )?(growth|organisms?|pathogens?)\b|negative\b"
-    r"|not detected|non.?reactive|(within )?normal\b|benign|no (evidence of )?malignancy)",
+    r"\W*((final|result|report|culture|is|was)\W+)*"
+    r"(no (significant )?(growth|organisms?|pathogens?)( (seen|isolated|detected))?( (at|after|in) \d+ \w+)?"
+    r"|negative( for [\w-]+)?|not detected|non.?reactive|(within )?normal( limits)?|benign"
+    r"|no (evidence of )?malignancy)\W*",
     re.IGNORECASE,
 )
-_HEDGED = re.compile(r"\b(but|however|except|although|cannot)\b", re.IGNORECASE)
 _DENIED = re.compile(r"\b(no|not|without|negative)\b", re.IGNORECASE)
 _FOUND = re.compile(
     r"\b(positive|growth|grew|growing|isolated|detected|abnormal|cocci|rods|bacilli|cfu|yeast|mrsa|mssa|vre"
@@ -118,7 +124,8 @@ def _judge(stay: Stay, record: Json) -> tuple[Worry, str] | None:
     words = ". ".join(filter(None, texts))
     if not words:
         return None if flagged is None else (flagged, "")
-    read = max(map(_judge_clause, re.split(r"[.;,\n]\s*(?=\w)", words)))
+    clauses = [each for each in re.split(r"[.;,\n]|\b(?:and|with)\b", words) if re.search(r"\w", each)]
+    read = max(map(_judge_clause, clauses), default=Worry.UNCLEAR)
     worry = read if flagged is None else flagged if read is Worry.UNCLEAR else max(read, flagged)
     return worry, text_of(words) or ""
 
@@ -140,8 +147,6 @@ def _judge_number(record: Json, lab: Lab | None, flagged: Worry | None) -> Worry
 
 def _judge_clause(clause: str) -> Worry:
     clause = _A_GERMS_NAME.sub("bacilli", clause)
-    if _HEDGED.search(clause):
-        return Worry.UNCLEAR
-    if _NOTHING_FOUND.match(clause):
+    if _NOTHING_FOUND.fullmatch(clause):
         return Worry.NORMAL
     return Worry.ABNORMAL if _FOUND.search(clause) and not _DENIED.search(clause) else Worry.UNCLEAR

@@ -23,14 +23,13 @@ _BEFORE_ADMISSION = timedelta(days=2)
 
 
 def sight(stay: Stay, following: Following, now: datetime) -> Sightings:
-    left = stay.end or following.left_at
+    left = following.left_at if following.left_is_pretended else stay.end or following.left_at
     since = min(stay.start or now, now) - _BEFORE_ADMISSION
     looking = _Looking(stay, left, now, reports_since(stay, since))
     for item in sorted(following.items, key=lambda item: item.due_hours or 0):
         if item.state != "dropped":
             looking.look_for(item)
-    ending = _ending(stay, following.counts_from or left, now)
-    return Sightings(left_at=stay.end, ending=ending, items=looking.seen, alarms=looking.alarms)
+    return Sightings(left_at=left, ending=_ending(stay, left, now), items=looking.seen, alarms=looking.alarms)
 
 
 def breaches(signed: tuple[Snapshot, Audit], now: tuple[Snapshot, Audit]) -> Iterator[Alarm]:
@@ -40,7 +39,13 @@ def breaches(signed: tuple[Snapshot, Audit], now: tuple[Snapshot, Audit]) -> Ite
     for finding in now[1].blocking("fail"):
         new = [each for each in finding.evidence if each in latest and each not in signed[0].references]
         if new and finding.rule not in known:
-            yield Alarm(key=new[0], test=latest[new[0]], words=finding.message, reopens=True, evidence=new[0])
+            yield Alarm(
+                key=f"{new[0]} fails {finding.rule}",
+                test=latest[new[0]],
+                words=finding.message,
+                reopens=True,
+                evidence=new[0],
+            )
 
 
 def _ending(stay: Stay, start: datetime | None, now: datetime) -> Ending | None:
@@ -112,7 +117,7 @@ class _Looking:
                 each
                 for each in self.reports
                 if each.taken and start <= each.taken <= self.now and is_wanted(each)
-                if each.status not in ("cancelled", "entered-in-error")
+                if not each.is_void
             ]
             self.alarms += [
                 _alarm(each, item, reopens=True) for each in drawn if each.worry is Worry.CRITICAL
@@ -131,36 +136,29 @@ class _Looking:
         return None if None in found else self._sighting(reports, max(r.taken or start for r in reports))
 
     def _result(self, item: Item) -> Sighting | None:
-        """A second sample of the same name counts too, if it is unfinished or was reported since."""
-        listed = item.created_at.replace(microsecond=0)
-        own, alike = [], []
-        for each in self.reports:
-            is_new = each.changed is not None and each.changed >= listed
-            if item.awaits in (each.reference, *each.answers):
-                own.append(each)
-            elif each.name.lower() != item.tests[0].lower() or each.status in (
-                "cancelled",
-                "entered-in-error",
-            ):
-                continue
-            elif (is_new or not each.is_final) and not (each.taken and self.left and each.taken > self.left):
-                alike.append(each)
-            else:
-                continue
-            if each.worry >= Worry.ABNORMAL and (each.is_final or is_new):
-                self.alarms.append(_alarm(each, item, reopens=True))
-            elif each.worry and each.is_final:
-                self.alarms.append(_alarm(each, item, reopens=False))
-        if own and all(each.status in ("cancelled", "entered-in-error") for each in own):
-            words = f"{own[0].name} was cancelled, and will have no result. Is it still needed?"
-            self.alarms.append(_alarm(own[0], item, reopens=False).model_copy(update={"words": words}))
+        reports = [each for each in self.reports if self._is_awaited(each, item)]
+        standing = [each for each in reports if not each.is_void]
+        if reports and not standing:
+            words = f"{reports[0].name} was cancelled, and will have no result. Is it still needed?"
+            self.alarms.append(_alarm(reports[0], item, reopens=False).model_copy(update={"words": words}))
             return Sighting(
-                state="not_done", at=self.now, note="It was cancelled.", evidence=[own[0].reference]
+                state="not_done", at=self.now, note="It was cancelled.", evidence=[reports[0].reference]
             )
-        reports = [each for each in own + alike if each.status not in ("cancelled", "entered-in-error")]
-        if not (reports and all(each.is_final for each in reports)):
+        for each in standing:
+            reopens = each.worry >= Worry.ABNORMAL
+            if (each.is_final and each.worry) or (reopens and _is_new(each, item)):
+                self.alarms.append(_alarm(each, item, reopens=reopens))
+        if not (standing and all(each.is_final for each in standing)):
             return None
-        return self._sighting(reports, min(max(each.changed or self.now for each in reports), self.now))
+        return self._sighting(standing, min(max(each.changed or self.now for each in standing), self.now))
+
+    def _is_awaited(self, report: Report, item: Item) -> bool:
+        """Some laboratories report under a new id, with nothing but the name to link it to its order."""
+        if {report.reference, *report.answers}.intersection(item.awaits):
+            return True
+        is_of_the_stay = not (report.taken and self.left and report.taken > self.left)
+        is_alike = report.name.lower() == item.tests[0].lower() and is_of_the_stay and not report.is_void
+        return is_alike and (_is_new(report, item) or not report.is_final)
 
     def _sighting(self, reports: Sequence[Report], at: datetime) -> Sighting:
         evidence = [each.reference for each in reports]
@@ -168,6 +166,10 @@ class _Looking:
             return Sighting(state="under_way", at=at, note="Drawn, and not yet final.", evidence=evidence)
         note = "; ".join(dict.fromkeys(each.in_words for each in reports))
         return Sighting(state="done", at=at, note=note, evidence=evidence)
+
+
+def _is_new(report: Report, item: Item) -> bool:
+    return report.changed is not None and report.changed >= item.created_at.replace(microsecond=0)
 
 
 def _earliest(item: Item, start: datetime) -> datetime:
@@ -192,10 +194,12 @@ def _alarm(report: Report, item: Item, *, reopens: bool) -> Alarm:
     state = "is final" if report.is_final else "is not yet final"
     worry = "needs reading" if report.worry is Worry.UNCLEAR else f"is {report.worry.name.lower()}"
     return Alarm(
-        key=report.reference + ("" if report.is_final else " preliminary"),
+        # A report that is amended for the worse is news again.
+        key=f"{report.reference} {report.worry.name} {'final' if report.is_final else 'preliminary'}",
         test=report.name,
         words=f"A result {worry}, and {state}. {report.in_words.rstrip('.')}.",
         reopens=reopens,
         evidence=report.reference,
+        item=item.key,
         owner=item.owner,
     )

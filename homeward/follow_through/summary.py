@@ -13,13 +13,13 @@ ENDINGS: dict[Ending, str] = {
     "died": "The patient died.",
     "voided": "The plan and its signature are void.",
     "replaced": "A newer version was signed.",
-    "stopped": "It was stopped, because its steps are not the ones that were signed.",
+    "stopped": "The follow-through was stopped, because its steps are not the ones that were signed.",
 }
 # A result still needs reading when the patient is back on a ward. Other endings drop nothing.
 _OUTLIVE: dict[Ending, tuple[DutyKind, ...]] = {
     "readmitted": ("result", "review"),
     "died": ("review",),
-    "voided": ("review",),
+    "voided": ("result", "review"),
     "replaced": ("review",),
 }
 

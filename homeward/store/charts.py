@@ -6,6 +6,7 @@ import json
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -79,8 +80,15 @@ def _unpack(packed: bytes) -> Chart:
     return Chart(**content | {"shortfalls": [Shortfall(*each) for each in content["shortfalls"]]})
 
 
-async def drop_unused(db: Db) -> None:
-    """Those that a newer chart replaced. The hour's grace is for a step that still has one in hand."""
+async def drop_unused(db: Db, retention: timedelta) -> None:
+    """Those past their `retention`, and those replaced. The hour is for a step that has one in hand."""
+    await db.execute(
+        """UPDATE stays SET chart_id = NULL WHERE stay_id IN (
+            SELECT stay_id FROM stays JOIN charts ON charts.id = chart_id
+            WHERE charts.created_at < now() - $1::interval FOR NO KEY UPDATE OF stays SKIP LOCKED
+        )""",
+        retention,
+    )
     await db.execute(
         "DELETE FROM charts WHERE created_at < now() - interval '1 hour' "
         "AND NOT EXISTS (SELECT FROM stays WHERE chart_id = charts.id)"

@@ -23,11 +23,14 @@ class News:
     asked: str | None
 
 
-async def add(db: Db, of: StayVersion, plan: ExecutionPlan, replans: int, left_at: datetime | None) -> None:
+async def add(
+    db: Db, of: StayVersion, plan: ExecutionPlan, left_at: datetime | None, reopened: Following | None
+) -> None:
     await db.execute(
-        "INSERT INTO followings (stay_id, version, state, plan, replans, left_at) "
-        "VALUES ($1, $2, 'not_followed', $3, $4, $5)",
-        *(of.stay_id, of.version, plan, replans, left_at),
+        "INSERT INTO followings (stay_id, version, state, plan, left_at, replans, left_is_pretended) "
+        "VALUES ($1, $2, 'not_followed', $3, $4, $5, $6)",
+        *(of.stay_id, of.version, plan, left_at),
+        *((reopened.replans + 1, reopened.left_is_pretended) if reopened else (0, False)),
     )
 
 

@@ -64,7 +64,9 @@ async def start(pool: Pool, stay_id: str, who: str, *, from_now: bool) -> StayVe
         of, following = await _signed(record)
         if following.state != "not_followed":
             raise ConflictError("This plan is already being followed, or has been.")
-        await followings.begin(record.db, of, _now() if from_now else None)
+        await followings.begin(record.db, of, None)
+        if from_now:
+            await followings.update(record.db, of, left_at=_now(), left_is_pretended=True)
         await record.log("follow-through started", who)
     return of
 

@@ -53,7 +53,7 @@ def test_a_past_stay_is_followed_only_when_asked_and_its_items_are_ticked(homewa
     assert homeward.json("worklist", "--show", "all") == []
     assert "being followed" in homeward("follow", stay["stay_id"], "--reviewer", "A", "--from-now").stdout
     (call,) = homeward.json("worklist", "--owner", "NURSE")
-    assert (call["kind"], call["encounter_id"], call["due_at"] > call["counts_from"]) == (
+    assert (call["kind"], call["encounter_id"], call["due_at"] > call["created_at"]) == (
         "call",
         "stay",
         True,

@@ -80,6 +80,7 @@ async def test_a_clinician_signs_in_edits_overrides_approves_prints_and_ticks(
         await press(page, "taking Amlodipine")
         await expect(page.get_by_text("No decision on Amlodipine")).to_have_count(0)
         await press(page, "Add to what to know")
+        await expect(page.get_by_label("Words for the patient").last).to_be_focused()
         await page.keyboard.type("Bring your glasses.")
         assert await serious_violations(page) == []
         assert (await service.stay(stay.stay_id)).version == 1

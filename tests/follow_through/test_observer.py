@@ -49,6 +49,7 @@ def notices(observation):
         ("cardiology", visit(day(3)), "open"),
         ("cardiology", visit(day(3), "Cardiac rehab"), "open"),
         ("primary care", visit(day(3), "Dermatology"), "open"),
+        ("primary care", visit(day(3), "Podiatry office visit"), "open"),
         ("primary care", visit(day(3), "Lab"), "open"),
         ("primary care", visit(day(3), "Telephone"), "open"),
         ("primary care", visit(day(-9)), "open"),
@@ -122,6 +123,10 @@ def test_what_a_drawn_test_leads_to(drawn, state, answer, to_review):
         ("Coagulase negative staphylococci", "replan"),
         ("Aerobic bottle: no growth. Anaerobic bottle: positive.", "replan"),
         ("Invasive adenocarcinoma, margins negative", "replan"),
+        ("Normal flora with heavy growth of MRSA", "replan"),
+        ("No growth in aerobic bottle and Staphylococcus aureus in anaerobic bottle", "replan"),
+        ("No growth.\n- Anaerobic bottle: MRSA", "replan"),
+        ("Benign mucosa with high-grade dysplasia", "loop"),
         ("Negative for flu but RSV detected", "loop"),
         ("No MRSA isolated", "loop"),
         ("See the attached report", "loop"),
@@ -150,12 +155,30 @@ def test_a_pending_result_is_read_in_its_parts_its_twin_and_before_it_is_final()
     assert (states(cancelled), len(cancelled.new_items)) == (["not_done"], 1)
 
 
+def test_a_second_culture_that_turned_before_the_signature_and_an_amended_report_are_news():
+    twin, final = PENDING | {"id": "twin"}, {"status": "final", "issued": day(-0.1)}
+    following = signed(CULTURE, chart=[PENDING, twin])
+    assert observed(following, PENDING, twin | final | {"conclusion": "S. aureus"}).answer == "replan"
+    read = observed(following, PENDING | final | {"conclusion": "See attached"}).new_items
+    assert read
+    assert observed(following, PENDING | final | {"conclusion": "MRSA"}, raised=read).answer == "replan"
+
+
+def test_a_test_that_was_normal_and_then_critical_must_be_repeated():
+    assert observed(signed(INR), inr(2.5, 1), inr(6, 4)).following.items[0].repeat
+
+
+def test_a_readmission_before_a_later_signature_ends_it():
+    later = signed(VISIT).model_copy(update={"counts_from": on_day(4.5), "replans": 1})
+    assert observed(later, encounter(id="again", period={"start": day(4)})).following.ending == "readmitted"
+
+
 def test_a_result_reopens_a_plan_once_and_never_past_the_limits():
     following, high = signed(INR, VISIT), inr(5.1, id="high")
-    assert observed(following, high, raised=["Observation/high"]).answer == "loop"
+    assert observed(following, high, raised=observed(following, high).new_items).answer == "loop"
     for limited in (
         observed(following.model_copy(update={"replans": 2}), high),
-        observed(following, high, on=36),
+        observed(following.model_copy(update={"counts_from": on_day(20)}), high, on=36),
     ):
         assert (limited.answer, limited.following.state) == ("loop", "handed_over")
         assert any("must take over" in duty.what for duty in limited.new_items.values())

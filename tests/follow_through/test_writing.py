@@ -5,10 +5,12 @@ import threading
 
 import pytest
 
-from homeward.store import followings
+from homeward.store import followings, progress
 from tests.adt import adt
-from tests.follow_through.stays import discharge
+from tests.charts import pending_report
+from tests.follow_through.stays import ago, discharge
 from tests.harness import Ward, eventually
+from tests.plans import sound_plan
 from workers.client import connected
 from workers.settings import Settings
 
@@ -124,6 +126,26 @@ async def test_a_cancellation_stops_the_writes_and_drops_the_items(service, hosp
     assert (following.ending, hospital.writes) == ("voided", [NOTE])
     assert [item.kind for item in following.items if item.state != "dropped"] == ["review"]
     assert "is void, and was filed" in to_review(following)[0]
+
+
+async def test_a_pending_result_outlives_a_new_version_that_does_not_name_it_and_a_change_of_class(
+    service, hospital
+):
+    stay = await discharge(
+        service, hospital, pending_report("Blood culture", id="c", effectiveDateTime=ago(9))
+    )
+    await service.review(stay, "approve")
+    await service.following(stay)
+    hospital.change("DiagnosticReport", "c", status="final", conclusion="MRSA")
+    await progress.ask_to_replan(service.pool, stay.stay_id, "A", "The visit must move.")
+    again = await service.until(stay, lambda now: now.status == "in_review")
+    await service.review(again, "edit", plan=sound_plan())
+    await service.review(again := await service.stay(stay.stay_id), "approve")
+    assert "MRSA" in to_review(await service.following(again, to_review))[0]
+    await service.tell(adt("A07", pv1={2: "O"}))
+    assert (
+        "No other plan will follow" in to_review(await service.following(again, lambda now: now.ending))[-1]
+    )
 
 
 async def test_a_death_in_another_visit_ends_the_calls(service, hospital):

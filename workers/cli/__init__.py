@@ -17,6 +17,7 @@ from workers import logs
 from workers.cli import (
     demo,
     doctor,
+    erase,
     evaluation,
     following,
     keys,
@@ -54,19 +55,24 @@ app.command()(services.web)
 app.command()(services.listen)
 app.command()(login.login)
 app.command()(doctor.doctor)
+app.command()(erase.erase)
 app.add_typer(keys.app, name="keys")
 
 
-def main() -> None:
+def prepare_process() -> None:
+    logs.configure(logging.WARNING)
     # Charts are millions of small objects with no cycles, so looking for cycles often only wastes time.
     gc.set_threshold(50_000, 20, 20)
+
+
+def main() -> None:
+    prepare_process()
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, lambda *_: os.kill(os.getpid(), signal.SIGINT))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a character that a chart has.
-    logs.configure(logging.WARNING)
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="homeward", standalone_mode=False))
     except typer.Abort:

@@ -40,10 +40,7 @@ class Postgres:
     def spawn(self) -> tuple[subprocess.Popen[bytes], Ports]:
         data, port = self.folder / "data", self._port()
         major = (data / "PG_VERSION").read_text().strip() if data.exists() else MAJOR_VERSION
-        wanted = Program(
-            "postgres", f"postgresql {major}.*", f"(PostgreSQL) {major}.", "HOMEWARD_DATABASE_URL"
-        )
-        program = find(wanted, self.servers_dir, _user())
+        program = find(program_for(major), self.servers_dir, _user())
         if not data.exists():
             self._create(program.with_name("initdb"), data)
         _forget_dead_owner(data)
@@ -103,6 +100,10 @@ class Postgres:
                 group=pwd.getpwnam(user).pw_gid if user else None,
                 extra_groups=[] if user else None,
             )
+
+
+def program_for(major: str) -> Program:
+    return Program("postgres", f"postgresql {major}.*", f"(PostgreSQL) {major}.", "HOMEWARD_DATABASE_URL")
 
 
 def _user() -> str | None:

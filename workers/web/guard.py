@@ -1,11 +1,13 @@
-"""Who may call a route. It is settled before a byte of the body is read."""
+"""Who may call a route, and how much. Who it is, is settled before a byte of the body is read."""
 
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.routing import APIRoute
+from limits import RateLimitItemPerMinute
 
+from homeward.fhir.limits import is_too_dense
 from homeward.store import access
 from schemas.access import Caller, Role
 from workers.web.oidc import BadTokenError
@@ -22,13 +24,19 @@ def only(*roles: Role) -> dict[str, Any]:
 class Guarded(APIRoute):
     """A route that names no roles is open to nobody."""
 
+    takes_json = True
+
     def get_route_handler(self) -> Handler:
         handle, roles = super().get_route_handler(), (self.openapi_extra or {}).get("x-roles", [])
 
         async def guarded(request: Request) -> Response:
-            caller = request.state.caller = await self.identify(request, await site_of(request))
+            site = await site_of(request)
+            caller = request.state.caller = await self.identify(request, site)
             if caller.roles.isdisjoint(roles):
                 raise HTTPException(403, f"This needs the role {' or '.join(roles)}.")
+            _keep_to_the_rate(site, caller)
+            if self.takes_json and is_too_dense(await request.body()):
+                raise HTTPException(413, "The JSON has more values than a chart of its length can have.")
             return await handle(request)
 
         return guarded
@@ -38,6 +46,12 @@ class Guarded(APIRoute):
         if scheme.lower() != "bearer":
             raise _unauthorized("Send an API key or a token, as `Authorization: Bearer ...`.")
         return await bearer_of(credential.strip(), site)
+
+
+def _keep_to_the_rate(site: Site, caller: Caller) -> None:
+    rate = RateLimitItemPerMinute(site.settings.http_requests_per_minute)
+    if not site.limiter.hit(rate, caller.account):
+        raise HTTPException(429, f"This is over {rate.amount:,} requests in a minute.", {"retry-after": "60"})
 
 
 async def bearer_of(credential: str, site: Site) -> Caller:

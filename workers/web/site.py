@@ -1,9 +1,11 @@
 """What every route is given to work with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Request
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter, RateLimiter
 
 from homeward.profile import Profile
 from homeward.store.database import Pool
@@ -23,6 +25,7 @@ class Site:
     request: inbox.Request
     provider: Provider | None
     temporal_ui: str | None
+    limiter: RateLimiter = field(default_factory=lambda: FixedWindowRateLimiter(MemoryStorage()))
 
     @property
     def pool(self) -> Pool:

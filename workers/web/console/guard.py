@@ -38,6 +38,8 @@ class Page(APIRoute):
 
 
 class GuardedPage(Page, Guarded):
+    takes_json = False
+
     async def identify(self, request: Request, site: Site) -> Caller:
         idle = timedelta(seconds=site.settings.session_idle_seconds)
         is_use = "homeward-refresh" not in request.headers

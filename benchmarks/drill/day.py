@@ -1,0 +1,70 @@
+"""The interface engine and the reviewers. Like real ones, they send again until they are answered."""
+
+import asyncio
+import random
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import httpx2
+
+from tests.adt import adt, sending
+
+Story = Literal["signed", "left unsigned", "cancelled"]
+
+
+def stories(count: int, chance: random.Random) -> dict[str, Story]:
+    told: list[Story] = ["left unsigned", "cancelled", *["signed"] * 8]  # type: ignore[list-item]
+    return {str(name): told[name % 10] for name in chance.sample(range(count), count)}
+
+
+@dataclass
+class Day:
+    """It remembers what Homeward acknowledged."""
+
+    http: httpx2.AsyncClient
+    mllp_port: int
+    events: list[str] = field(default_factory=list)
+    reviews: dict[str, str] = field(default_factory=dict)
+
+    async def live(self, name: str, story: Story) -> None:
+        for event in ("A01", "A03"):
+            await self._tell(event, name)
+        stay = await self._planned(name)
+        if story == "cancelled":
+            await self._tell("A13", name)
+        while story == "signed" and stay["status"] != "signed" and stay["plan"]:
+            await self._approve(stay)
+            stay = await self._planned(name)
+
+    async def _tell(self, event: str, name: str) -> None:
+        message = adt(event, name, control_id=f"{event}-{name}")
+        while True:
+            with suppress(OSError, EOFError):
+                async with sending(self.mllp_port) as sender:
+                    if await sender.send(message) == "AA":
+                        self.events.append(f"{event}-{name}")
+                        return
+            await asyncio.sleep(1)
+
+    async def _planned(self, name: str) -> dict[str, Any]:
+        while True:
+            await asyncio.sleep(1)
+            page = await self._ask("GET", "/stays", params={"encounter_id": f"e{name}"})
+            for stay in page["items"] if page else []:
+                if stay["lane"]:
+                    return dict(stay)
+
+    async def _approve(self, stay: dict[str, Any]) -> None:
+        overrides = {finding["rule"]: "Seen." for finding in stay["audit"]["findings"]}
+        approval = {"decision": "approve", "version": stay["version"], "overrides": overrides}
+        if receipt := await self._ask("POST", f"/stays/{stay['stay_id']}/reviews", json=approval):
+            self.reviews[receipt["review_id"]] = receipt["state"]
+
+    async def _ask(self, method: str, path: str, **sent: Any) -> Any:
+        with suppress(httpx2.HTTPError):
+            answer = await self.http.request(method, f"/api/v1{path}", **sent)
+            if answer.status_code in (200, 202, 409):
+                return answer.json()
+            assert answer.status_code == 503, answer.text
+        return None

@@ -1,0 +1,117 @@
+"""From files to snapshots: beside validation by fhir.resources, and at ten times the stays and the chart.
+
+uv sync --inexact --group benchmarks && python -m benchmarks.snapshots ../shared/data/mimic
+"""
+
+import json
+import re
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from datetime import UTC, datetime
+from multiprocessing import get_context
+from pathlib import Path
+
+from homeward import load_profile
+from homeward.chart.chart import Chart
+from homeward.chart.summarize import summarize
+from homeward.fhir.export import Export
+from homeward.fhir.files import files_in, read_entries
+from homeward.planner.brief import Brief
+from homeward.planner.prompt import as_data, plan_question
+from schemas.snapshot import Snapshot
+from workers.cli import prepare_process
+
+PROFILE = load_profile("mimic")
+# Claude's tokenizer is not public.
+TOKENIZER = "HuggingFaceTB/SmolLM2-360M-Instruct"
+_ID_START = re.compile(r"[0-9a-f]{2}(?=[0-9a-f]{6}-[0-9a-f]{4}-)")
+
+
+def snapshots(folder: Path) -> Iterator[Snapshot]:
+    with Export([folder]) as export:
+        for owner, stays in export.find_stays(PROFILE.source).items():
+            chart = export.chart(owner)
+            yield from (summarize(chart, stay, PROFILE.source, datetime.now(UTC)) for stay in stays)
+
+
+def count_snapshots(folder: Path) -> str:
+    return f"{sum(1 for _ in snapshots(folder)):,} stays"
+
+
+def validate(folder: Path) -> str:
+    from fhir.resources.R4B import get_fhir_model_class
+
+    count = 0
+    for entry in (entry for path in files_in(folder) for entry in read_entries(path)):
+        with suppress(ValueError):
+            count += 1
+            get_fhir_model_class(entry["resource"]["resourceType"]).model_validate(entry["resource"])
+    return f"{count:,} resources"
+
+
+def _measured(work: Callable[[Path], str], folder: Path) -> str:
+    prepare_process()
+    started = time.process_time()
+    done = work(folder)
+    # A spawned process inherits its parent's ru_maxrss, and not this.
+    peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+    return f"{done} | {time.process_time() - started:.1f} | {int(peak) / 1000:.0f}"
+
+
+def measure(name: str, work: Callable[[Path], str], folder: Path) -> None:
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        print(f"| {name} | {fresh.submit(_measured, work, folder).result()} |", flush=True)
+
+
+def ten_times_the_stays(source: Path, folder: Path) -> None:
+    with (folder / "export.ndjson").open("w") as file:
+        for entry in (entry for path in files_in(source) for entry in read_entries(path)):
+            line = json.dumps(entry["resource"]) + "\n"
+            file.writelines(_ID_START.sub(f"0{copy}", line) for copy in range(10))
+
+
+def one_chart(chart: Chart, times: int, folder: Path) -> None:
+    with (folder / "export.ndjson").open("w") as file:
+        for record in (entry["resource"] for entry in chart.entries):
+            is_shared = record["resourceType"] in ("Patient", "Encounter", "Medication", "Specimen")
+            for copy in range(1 if is_shared else times):
+                file.write(json.dumps(record | {"id": record["id"] + "x" * copy}) + "\n")
+
+
+def largest_prompt(source: Path) -> None:
+    from tokenizers import Tokenizer
+
+    tokenizer, most, left_out = Tokenizer.from_pretrained(TOKENIZER), 0, 0
+    for snapshot in snapshots(source):
+        question = plan_question(Brief(snapshot, PROFILE))
+        text = "\n".join([question.instructions, *question.parts])
+        most = max(most, len(tokenizer.encode(text)))
+        left_out += sum(
+            as_data(drug.name, snapshot).lower() not in text.lower() for drug in snapshot.take_home
+        )
+    print(f"The largest first prompt has {most:,} tokens. Take-home medicines left out of any: {left_out}.")
+
+
+def main(source: Path) -> None:
+    print("| | Size | CPU seconds | Peak MB |")
+    measure("fhir.resources validates the export", validate, source)
+    measure("Homeward makes its snapshots", count_snapshots, source)
+    with Export([source]) as export:
+        largest = max(
+            map(export.chart, export.find_stays(PROFILE.source)), key=lambda chart: len(chart.entries)
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        ten_times_the_stays(source, folder := Path(scratch))
+        measure("Ten times the export", count_snapshots, folder)
+        for times, name in ((1, "The largest chart"), (10, "Ten times that chart")):
+            one_chart(largest, times, folder)
+            measure(name, count_snapshots, folder)
+    largest_prompt(source)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

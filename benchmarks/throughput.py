@@ -1,0 +1,157 @@
+"""Stays planned in a second, beside an empty workflow and beside LangGraph, all on the same servers.
+
+uv sync --inexact --group benchmarks && python -m benchmarks.throughput ../shared/data/mimic
+"""
+
+import asyncio
+import sys
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypedDict
+
+from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+from langgraph.graph import START, StateGraph
+from psycopg.rows import dict_row
+from psycopg_pool import AsyncConnectionPool
+from temporalio.worker import Worker
+
+from activities.chart import ChartSteps
+from activities.context import Context
+from activities.inbox import InboxSteps
+from activities.planning import PlanningSteps
+from benchmarks.embedded import own_servers
+from benchmarks.empty_workflow import EmptySteps, EmptyWorkflow
+from homeward import load_profile
+from homeward.fhir.export import Export
+from homeward.store import charts, inbox, registry
+from homeward.store.inbox import Pending
+from schemas.inbox import Request
+from schemas.steps import Attempt, Drafted, Fetched, Routing, Row, Summarized
+from workers.client import Homeward
+from workers.hospital import site_request
+from workers.planners import Planners
+from workers.servers import Servers
+from workers.settings import Settings
+from workers.worker import context_for, working
+
+AT_ONCE = 20
+Node = Callable[["State"], Awaitable[dict[str, Any]]]
+
+
+class State(TypedDict, total=False):
+    stay_id: str
+    row_id: str
+    chart_id: int
+    snapshot_id: int
+    version: int | None
+
+
+async def stored(homeward: Homeward, export: Export, request: Request, copy: str) -> list[Pending]:
+    """Every stay, imported under a patient id of this copy's own, and not yet signalled."""
+    rows = []
+    for owner, encounter_ids in export.find_stays(load_profile("mimic").source).items():
+        chart = export.chart(owner)
+        chart_id = await charts.save_chart(homeward.pool, chart)
+        for each in encounter_ids:
+            patient = {"id": f"{copy}-{chart.patient_id}"}
+            stay_id = await registry.register(homeward.pool, patient, {"id": each}, chart_id=chart_id)
+            rows.append(await inbox.add_request(homeward.pool, stay_id, request))
+    return rows
+
+
+def real_steps(context: Context) -> list[Node]:
+    """Homeward's own activities, as plain functions. The protocol planner never needs a second draft."""
+    inbox_steps, chart, planning = InboxSteps(context), ChartSteps(context), PlanningSteps(context)
+
+    def row(state: State) -> Row:
+        return Row(state["stay_id"], state["row_id"])
+
+    def work(state: State) -> Summarized:
+        return Summarized(row(state), state["snapshot_id"], state["chart_id"])
+
+    def node(step: Callable[[State], Awaitable[Any] | None], keeps: str = "") -> Node:
+        async def run(state: State) -> dict[str, Any]:
+            result = await called if (called := step(state)) else None
+            return {keeps: getattr(result, keeps)} if keeps and result else {}
+
+        return run
+
+    return [
+        node(lambda s: inbox_steps.read_inbox(row(s))),
+        node(lambda s: chart.fetch_chart(row(s)), "chart_id"),
+        node(lambda s: chart.summarize(Fetched(row(s), s["chart_id"])), "snapshot_id"),
+        node(lambda s: planning.begin_planning(work(s))),
+        node(lambda s: planning.draft_plan(Attempt(work(s), 1)), "version"),
+        node(lambda s: planning.audit_plan(Drafted(s["stay_id"], s["version"])) if s["version"] else None),
+        node(lambda s: planning.route_plan(Routing(Attempt(work(s), 1)))),
+    ]
+
+
+async def nothing(_: State) -> dict[str, Any]:
+    return {}
+
+
+async def in_langgraph(url: str, steps: Sequence[Node], rows: Sequence[Pending]) -> None:
+    options = {"autocommit": True, "row_factory": dict_row}
+    async with AsyncConnectionPool(url, max_size=10, kwargs=options, open=False) as pool:
+        await (saver := AsyncPostgresSaver(pool)).setup()
+        graph = StateGraph(State).add_sequence([(f"step{n}", step) for n, step in enumerate(steps)])
+        compiled = graph.add_edge(START, "step0").compile(checkpointer=saver)
+        threads = [{"configurable": {"thread_id": inbox.new_id()}, "max_concurrency": AT_ONCE} for _ in rows]
+        await compiled.abatch(
+            [{"stay_id": r.stay_id, "row_id": r.row_id} for r in rows], threads, durability="sync"
+        )
+
+
+async def empty_on_temporal(homeward: Homeward, count: int) -> None:
+    client = homeward.temporal
+    limits = {"max_concurrent_activities": AT_ONCE, "max_concurrent_workflow_tasks": AT_ONCE}
+    async with Worker(
+        client, task_queue="empty", workflows=[EmptyWorkflow], activities=[EmptySteps().nothing], **limits
+    ):
+        start = partial(client.start_workflow, EmptyWorkflow.run, "stay", task_queue="empty")
+        for handle in [await start(id=inbox.new_id()) for _ in range(count)]:
+            await handle.result()
+
+
+async def on_temporal(homeward: Homeward, rows: Sequence[Pending]) -> None:
+    await homeward.announce(rows)
+    await homeward.all_done(rows)
+
+
+async def timed(name: str, count: int, work: Awaitable[None]) -> float:
+    started = time.perf_counter()
+    await work
+    rate = count / (time.perf_counter() - started)
+    print(f"| {name} | {rate:.1f} |", flush=True)
+    return rate
+
+
+async def main(settings: Settings, servers: Servers, export: Export) -> None:
+    planners = Planners(settings)
+    async with working(settings, servers, planners) as homeward:
+        request = await site_request(homeward.pool, settings, planners.chosen().author)
+        rows = await stored(homeward, export, request, "temporal")
+        count, url = len(rows), servers.database_url
+        print(f"| {count} stays | Stays a second |")
+        empty = await timed("Temporal, empty steps", count, empty_on_temporal(homeward, count))
+        real = await timed("Temporal, Homeward's steps", count, on_temporal(homeward, rows))
+        await timed("LangGraph, empty steps", count, in_langgraph(url, [nothing] * 7, rows))
+        steps = real_steps(context_for(homeward, settings, planners))
+        again = await stored(homeward, export, request, "langgraph")
+        await timed("LangGraph, Homeward's steps", count, in_langgraph(url, steps, again))
+        assert len(await inbox.outcomes(homeward.pool, [row.row_id for row in again])) == count
+        print(f"Homeward runs at {real / empty:.2f} of the empty workflow's rate.")
+        green = await homeward.pool.fetch(
+            "SELECT stay_id FROM stays WHERE lane = 'green' AND patient_id ^@ 'temporal'"
+        )
+        runs = [await homeward.temporal.get_workflow_handle(stay_id).describe() for (stay_id,) in green]
+        largest = max(run.raw_info.history_size_bytes for run in runs)
+        print(f"The largest history of a green stay has {largest:,} bytes.")
+
+
+if __name__ == "__main__":
+    with own_servers(profile="mimic", sweep_seconds=3_600) as own, Export([Path(sys.argv[1])]) as data:
+        asyncio.run(main(*own, data))
