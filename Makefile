@@ -18,6 +18,8 @@ demo: install
 console: install
 	$(BIN)/homeward serve --demo
 
+# The tests start hundreds of processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile all it imports.
+test: export PYTHONDONTWRITEBYTECODE =
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 

@@ -15,7 +15,7 @@ CAP_BYTES = 2**30
     ("start", "piece", "times", "cause"),
     [
         (b"", b" " * 2**20, 600, "unzips to over"),
-        (b'{\n"a": "', b"x" * 2**20, 600, "unzips to over"),
+        (b'{\n"a": "', b"x" * 2**20, 600, "over 256 MB"),
         (b"", b"\n" * 2**20, 50, "are blank"),
         (b"[", b"{}," * 2**20, 20, "more values"),
         (b"", b"[" * 2**10, 100, "nested too deeply"),
