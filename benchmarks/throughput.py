@@ -45,6 +45,7 @@ class State(TypedDict, total=False):
     row_id: str
     chart_id: int
     snapshot_id: int
+    status: str
     version: int | None
 
 
@@ -71,10 +72,12 @@ def real_steps(context: Context) -> list[Node]:
     def work(state: State) -> Summarized:
         return Summarized(row(state), state["snapshot_id"], state["chart_id"])
 
-    def node(step: Callable[[State], Awaitable[Any] | None], keeps: str = "") -> Node:
+    def node(step: Callable[[State], Awaitable[Any]], keeps: str = "") -> Node:
         async def run(state: State) -> dict[str, Any]:
-            result = await called if (called := step(state)) else None
-            return {keeps: getattr(result, keeps)} if keeps and result else {}
+            if state.get("status", "planning") != "planning":  # The patient died.
+                return {}
+            result = await step(state)
+            return {keeps: getattr(result, keeps)} if keeps else {}
 
         return run
 
@@ -82,9 +85,9 @@ def real_steps(context: Context) -> list[Node]:
         node(lambda s: inbox_steps.read_inbox(row(s))),
         node(lambda s: chart.fetch_chart(row(s)), "chart_id"),
         node(lambda s: chart.summarize(Fetched(row(s), s["chart_id"])), "snapshot_id"),
-        node(lambda s: planning.begin_planning(work(s))),
+        node(lambda s: planning.begin_planning(work(s)), "status"),
         node(lambda s: planning.draft_plan(Attempt(work(s), 1)), "version"),
-        node(lambda s: planning.audit_plan(Drafted(s["stay_id"], s["version"])) if s["version"] else None),
+        node(lambda s: planning.audit_plan(Drafted(s["stay_id"], s["version"]))),
         node(lambda s: planning.route_plan(Routing(Attempt(work(s), 1)))),
     ]
 
