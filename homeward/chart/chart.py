@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from homeward.chart.references import Json, key_in, keys_of, urls_of
+from homeward.chart.references import Json, encounter_key, key_in, keys_of, patient_key, urls_of
 from homeward.chart.source import Source
 
 # What belongs to a patient. Medications and Specimens come in by reference.
@@ -62,6 +63,21 @@ class Chart:
 
     def get(self, key: str | None) -> Json | None:
         return self._by_key.get(key) if key else None
+
+    def encounter_of(self, resource: Json) -> Json | None:
+        return (self._ties.get(id(resource)) or self._tie(resource))[0]
+
+    def names_another_patient(self, resource: Json) -> bool:
+        return (self._ties.get(id(resource)) or self._tie(resource))[1]
+
+    @cached_property
+    def _ties(self) -> dict[int, tuple[Json | None, bool]]:
+        """Every stay asks these of every record, several times."""
+        return {id(entry["resource"]): self._tie(entry["resource"]) for entry in self.entries}
+
+    def _tie(self, resource: Json) -> tuple[Json | None, bool]:
+        own, named = self.get(f"Patient/{self.patient_id}"), patient_key(resource)
+        return self.get(encounter_key(resource)), bool(own and named and self.get(named) is not own)
 
     def follow(self, reference: Json | None, kind: str, *, within: Json | None = None) -> Json | None:
         """The resource of this kind that a Reference points to, in the chart or contained `within`."""

@@ -9,7 +9,7 @@ from typing import TypeVar
 from homeward.chart.chart import Chart
 from homeward.chart.concepts import UnreadableError
 from homeward.chart.dates import PLACEHOLDERS, Moment, read_moment
-from homeward.chart.references import Json, encounter_key, patient_key, reference_to
+from homeward.chart.references import Json, reference_to
 from homeward.chart.source import Source
 from homeward.terminology.labs import LABS
 from schemas.base import one_line
@@ -65,7 +65,7 @@ class Stay:
 
     def read_one(self, resource: Json, reader: Callable[[Json], T | None]) -> T | None:
         try:
-            if self.patient and (key := patient_key(resource)) and self.chart.get(key) is not self.patient:
+            if self.chart.names_another_patient(resource):
                 raise UnreadableError("it names another patient")
             return reader(resource)
         except UnreadableError as error:
@@ -100,23 +100,23 @@ class Stay:
         return bool(re.search(self.source.leave_out, name or "", re.IGNORECASE))
 
     def is_linked(self, resource: Json) -> bool:
-        encounter = self.chart.get(encounter_key(resource))
+        encounter = self.chart.encounter_of(resource)
         return encounter is not None and encounter["id"] in self._encounters
 
     def is_elsewhere(self, resource: Json) -> bool:
         """Whether a record names another encounter. One that is not in the chart may be part of this stay."""
-        encounter = self.chart.get(encounter_key(resource))
+        encounter = self.chart.encounter_of(resource)
         return encounter is not None and encounter["id"] not in self._encounters
 
     def holds(self, resource: Json, when: Moment | None) -> bool:
         """Whether a record is of this stay: by its encounter or, if that is not known, by its time."""
-        if self.chart.get(encounter_key(resource)):
+        if self.chart.encounter_of(resource):
             return self.is_linked(resource)
         return when is not None and not self.is_later(when) and (not self.start or when.latest >= self.start)
 
     def began(self, resource: Json) -> Moment | None:
         """When a record's encounter began, for records that carry no date of their own."""
-        return self.moment(((self.chart.get(encounter_key(resource)) or {}).get("period") or {}).get("start"))
+        return self.moment(((self.chart.encounter_of(resource) or {}).get("period") or {}).get("start"))
 
     def has_later_encounters(self) -> bool:
         return any(self.is_later(start) for _, start in self.other_encounters())

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.resources import files
 
 _DENIED = re.compile(
@@ -51,7 +52,11 @@ CONDITIONS = {
 
 def conditions_of(codes: Iterable[tuple[str, str]], name: str) -> list[str]:
     """`codes` are (system, code) pairs. An ICD code is complete, so words count only where there is none."""
-    codes = list(codes)
+    return list(_conditions_of(tuple(codes), name))
+
+
+@lru_cache(maxsize=4096)
+def _conditions_of(codes: tuple[tuple[str, str], ...], name: str) -> list[str]:
     by_words = not any(system in ("icd9", "icd10") for system, _ in codes)
     return [
         condition.id
