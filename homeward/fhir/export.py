@@ -48,11 +48,10 @@ _PLACE_ENTRIES = """
         CASE e.type WHEN 'Encounter' THEN 'unknown-' || replace(e.reference, '/', '-') END
     ) END FROM entries e WHERE e.type NOT IN ('Medication', 'Specimen');
     CREATE INDEX owners_by_owner ON owners (owner);
-"""
-# A number or a urn that matches no Patient may be this patient's, written in another way.
-_UNPLACED = """
-    SELECT reference, file FROM owners JOIN entries ON entries.rowid = owners.entry
-    WHERE (owner IS NULL OR owner GLOB 'Patient[?]*' OR owner GLOB 'urn:*') AND owner IS NOT ?
+    -- A number or a urn that matches no Patient may be any patient's, written in another way.
+    CREATE TABLE unplaced AS
+    SELECT owner, reference, file FROM owners JOIN entries ON entries.rowid = owners.entry
+    WHERE owner IS NULL OR owner GLOB 'Patient[?]*' OR owner GLOB 'urn:*';
 """
 
 
@@ -110,7 +109,7 @@ class Export:
         for entry, file in zip(entries, files, strict=True):
             self._add_medication(entry["resource"], file, referenced)
             self._add(entry["resource"].get("specimen"), "Specimen", file, referenced)
-        unplaced = self._db.execute(_UNPLACED, (owner,))
+        unplaced = self._db.execute("SELECT reference, file FROM unplaced WHERE owner IS NOT ?", (owner,))
         own_files = set(files)
         return Chart(
             owner.removeprefix("Patient/"),

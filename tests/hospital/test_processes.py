@@ -109,7 +109,7 @@ def test_doctor_says_what_to_mend(site, hospital, homeward):
 
 
 def test_the_compose_file_is_valid_pinned_on_loopback_and_has_no_default_secret():
-    program = find(Program("docker-compose", "docker-compose", "Compose", "PATH"), None)
+    program = find(Program("docker-compose", "docker-compose", "Compose"), None)
     command = [program, "--file", ROOT / "docker-compose.yml", "config", "--format", "json"]
     assert subprocess.run(command, env={}, capture_output=True).returncode != 0
     secrets = {"POSTGRES_PASSWORD": "a", "TEMPORAL_POSTGRES_PASSWORD": "b"}

@@ -16,7 +16,7 @@ FOLDER = Path(__file__).parent
 @cache
 def node():
     """Installs Node and the packages, once."""
-    program = find(Program("node", "nodejs 22.*", "v22.", "PATH"), None)
+    program = find(Program("node", "nodejs 22.*", "v22."), None)
     with exclusive(FOLDER / ".install.lock"):
         if not (FOLDER / "node_modules" / ".package-lock.json").exists():
             path = {"PATH": f"{program.parent}:{os.environ['PATH']}"}

@@ -103,7 +103,7 @@ class Postgres:
 
 
 def program_for(major: str) -> Program:
-    return Program("postgres", f"postgresql {major}.*", f"(PostgreSQL) {major}.", "HOMEWARD_DATABASE_URL")
+    return Program("postgres", f"postgresql {major}.*", f"(PostgreSQL) {major}.")
 
 
 def _user() -> str | None:

@@ -16,12 +16,11 @@ from workers.embedded.locks import exclusive
 
 @dataclass(frozen=True)
 class Program:
-    """`version` is what `--version` must say, and `instead` the setting that makes the program needless."""
+    """`version` is what `--version` must say."""
 
     name: str
     package: str
     version: str
-    instead: str
 
 
 def find(program: Program, servers_dir: Path | None, user: str | None = None) -> Path:
@@ -88,5 +87,6 @@ async def _install(program: Program, prefix: Path) -> None:
     except Exception as error:  # rattler's errors have no common base.
         raise InputError(
             f"{program.package} could not be downloaded from conda-forge ({type(error).__name__}). "
-            f"Put `{program.name}` on PATH, or set {program.instead} to use a server of your own."
+            "Homeward needs two servers. Put `postgres` and `temporal` on PATH, or use your own by setting "
+            "HOMEWARD_DATABASE_URL and HOMEWARD_TEMPORAL_ADDRESS."
         ) from None

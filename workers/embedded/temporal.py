@@ -9,7 +9,7 @@ import psutil
 from workers.embedded.programs import Program, find
 from workers.embedded.sharing import LOOPBACK, Ports, free_port
 
-PROGRAM = Program("temporal", "temporalio-cli", "Server", "HOMEWARD_TEMPORAL_ADDRESS")
+PROGRAM = Program("temporal", "temporalio-cli", "Server")
 
 
 @dataclass(frozen=True)
