@@ -85,7 +85,7 @@ def one_chart(chart: Chart, times: int, folder: Path) -> None:
 def largest_prompt(source: Path) -> None:
     from tokenizers import Tokenizer
 
-    tokenizer, most, left_out = Tokenizer.from_pretrained(TOKENIZER), 0, 0
+    tokenizer, most, left_out = Tokenizer.from_pretrained(TOKENIZER).compile(), 0, 0
     for snapshot in snapshots(source):
         question = plan_question(Brief(snapshot, PROFILE))
         text = "\n".join([question.instructions, *question.parts])
