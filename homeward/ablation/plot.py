@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from textwrap import fill
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -27,7 +28,7 @@ def _rates(axes: Axes, rows: Sequence[Row]) -> None:
         reach = [[rate.value - rate.low for rate in rates], [rate.high - rate.value for rate in rates]]
         places = [index + shift for index in range(len(rows))]
         axes.bar(places, [rate.value for rate in rates], 0.4, yerr=reach, capsize=3, label=label)
-    axes.set_xticks(range(len(rows)), [row.name.replace(" ", "\n", 1) for row in rows], fontsize=9)
+    axes.set_xticks(range(len(rows)), [fill(row.name, 12) for row in rows], fontsize=9)
     axes.set(ylim=(0, 1.15), ylabel="share of stays, with 95% interval")
     axes.legend(loc="upper center", ncols=2, fontsize=9)
 
