@@ -10,6 +10,7 @@ from activities.threads import off_the_loop
 from homeward.chart.chart import Chart
 from homeward.chart.summarize import summarize
 from homeward.errors import NotFoundError
+from homeward.fhir.faults import RefusedError
 from homeward.store import charts, inbox
 from homeward.store.database import Pool
 from homeward.store.record import StoredStay, open_record
@@ -50,6 +51,11 @@ class ChartSteps:
             snapshot = await off_the_loop(summarize, chart, stay.encounter_id, source, datetime.now(UTC))
         snapshot_id = await charts.save_snapshot(self.pool, row.stay_id, profile_id, snapshot)
         return Summarized(row, snapshot_id, fetched.chart_id)
+
+
+def check_patient(chart: Chart, stay: StoredStay) -> None:
+    if chart.patient_id != stay.patient_id:
+        raise RefusedError("the Encounter now belongs to another patient")
 
 
 def kept_chart(stay: StoredStay) -> int:

@@ -2,9 +2,8 @@
 
 from temporalio import activity
 
-from activities.chart import profile_for
+from activities.chart import check_patient, profile_for
 from activities.context import Context
-from homeward.fhir.faults import RefusedError
 from homeward.fhir.live import read_chart
 from homeward.fhir.server import FhirServer
 from homeward.fhir.writing import reach_of
@@ -22,8 +21,7 @@ class LiveSteps:
         stay, profile_id = await profile_for(self.pool, row)
         source = (await charts.load_profile(self.pool, profile_id)).source
         chart = await read_chart(self.server, stay.encounter_id, source)
-        if chart.patient_id != stay.patient_id:
-            raise RefusedError("the Encounter now belongs to another patient")
+        check_patient(chart, stay)
         chart_id, reach = await charts.save_chart(self.pool, chart), await reach_of(self.server, self.reach)
         async with open_record(self.pool, row.stay_id) as record:
             await record.update(chart_id=chart_id, reach=reach)

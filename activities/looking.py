@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from activities.chart import kept_chart
+from activities.chart import check_patient, kept_chart
 from activities.threads import off_the_loop
 from homeward.auditor.audit import audit
 from homeward.chart.chart import Chart
@@ -35,8 +35,7 @@ async def look(pool: Pool, server: FhirServer | None, of: StayVersion) -> None:
         chart = await read_chart(server, stay.encounter_id, then.profile.source, also=["Appointment"])
     else:
         chart = await charts.load_chart(pool, kept_chart(stay))
-    if chart.patient_id != stay.patient_id:
-        raise RefusedError("the Encounter now belongs to another patient")
+    check_patient(chart, stay)
     seen = await off_the_loop(_sightings, chart, following, version, then, now)
     if server:
         completed = await _completed_tasks(server, following, tasks_made(signed), now)

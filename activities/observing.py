@@ -46,7 +46,7 @@ class ObserverSteps:
             observed = observe(
                 Facts(before, news.seen, obstacles, raised, news.told, news.asked), self.clock, now
             )
-            await followings.save(db, before, observed.following, wake_at=None)
+            await followings.save(db, before, observed.following)
             await self._act_on(record, of, observed, now)
             if observed.answer == "respond":
                 return Turn("respond")

@@ -30,10 +30,8 @@ def compile_plan(
         steps.append(tools.NOTIFY_TEAM.step("notice", needs=[step.id for step in listed]))
     if not why_barred(tools.FILE_NOTE, reach):
         steps += _note(version, snapshot, reach, earlier)
-    if all(_is_usable(tool, reach, earlier) for tool in (tools.CREATE_CARE_PLAN, tools.CREATE_TASK)):
-        steps += _care_plan(version, duties, earlier)
-    elif _is_usable(tools.CREATE_CARE_PLAN, reach, earlier):
-        steps += _care_plan(version, [], earlier)
+    if _is_usable(tools.CREATE_CARE_PLAN, reach, earlier):
+        steps += _care_plan(version, duties if _is_usable(tools.CREATE_TASK, reach, earlier) else [], earlier)
     return ExecutionPlan(server=reach.server, steps=[*steps, tools.READ_CHART.step("read-chart")])
 
 

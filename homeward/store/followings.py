@@ -76,9 +76,9 @@ async def update(db: Db, of: StayVersion, **columns: object) -> None:
     await db.execute(query, of.stay_id, of.version, *columns.values())
 
 
-async def save(db: Db, before: Following, after: Following, wake_at: datetime | None) -> None:
+async def save(db: Db, before: Following, after: Following) -> None:
     columns = {name: getattr(after, name) for name in _OBSERVED}
-    await update(db, StayVersion(after.stay_id, after.version), wake_at=wake_at, asked=None, **columns)
+    await update(db, StayVersion(after.stay_id, after.version), wake_at=None, asked=None, **columns)
     await worklist.save(db, [new for old, new in zip(before.items, after.items, strict=True) if new != old])
 
 

@@ -14,6 +14,9 @@ from workers.web.site import ThisSite
 
 router = pages()
 
+Search = Annotated[str, Form(max_length=200)]
+PageNumber = Annotated[int, Form(ge=0, le=10**6)]
+
 
 @router.get("/", openapi_extra=only("reviewer"))
 async def show_queue(request: Request, site: ThisSite, caller: ThisCaller) -> Response:
@@ -26,8 +29,8 @@ async def search_queue(
     site: ThisSite,
     caller: ThisCaller,
     view: Annotated[View, Form()] = "open",
-    search: Annotated[str, Form(max_length=200)] = "",
-    page: Annotated[int, Form(ge=0, le=10**6)] = 0,
+    search: Search = "",
+    page: PageNumber = 0,
 ) -> Response:
     found = await queue(site.pool, view, one_line(search), page)
     await access.note_glance(site.pool, caller, "queue", [each.stay_id for each in found.entries])

@@ -13,6 +13,7 @@ from schemas.base import one_line
 from workers.web.api.shapes import IdInPath, NumberInPath
 from workers.web.console.guard import ThisForm, pages
 from workers.web.console.opened import open_stay
+from workers.web.console.queue import PageNumber, Search
 from workers.web.console.rendering import render
 from workers.web.console.stay import stay_page
 from workers.web.guard import ThisCaller, only
@@ -32,8 +33,8 @@ async def search_worklist(
     site: ThisSite,
     caller: ThisCaller,
     view: Annotated[View, Form()] = "open",
-    search: Annotated[str, Form(max_length=200)] = "",
-    page: Annotated[int, Form(ge=0, le=10**6)] = 0,
+    search: Search = "",
+    page: PageNumber = 0,
 ) -> Response:
     wanted = Wanted(view, search=one_line(search))
     found = await worklist.find(site.pool, wanted, most=PAGE_SIZE + 1, skip=page * PAGE_SIZE)
