@@ -87,7 +87,8 @@ async def drill(
         print(f"Writes that went to a person, with their outcome unknown: {unknown}.")
         broken = await checks.of_records(pool, day, told, hospital)
         broken["no work is left"] = ["work"] * await checks.unfinished(pool)
-    return broken | await checks.of_privacy(await Client.connect(site.temporal.address), site.folder)
+    temporal = await Client.connect(site.temporal.address)
+    return broken | checks.of_logs(site.folder) | await checks.of_privacy(temporal, site.folder)
 
 
 def main() -> int:

@@ -14,6 +14,7 @@ from homeward.store.database import Pool
 _PATIENT_DATA = re.compile(
     rf"{PLANTED}|Testpatient|amlodipine|MRN-|\bV-\d|Patient/p\d|Encounter/e\d", re.IGNORECASE
 )
+_UNFORESEEN = re.compile('"event": "(step|request|event) failed"')
 _WRITTEN = ("DocumentReference", "CarePlan", "Task")
 
 
@@ -79,6 +80,11 @@ async def of_privacy(temporal: Client, folder: Path) -> dict[str, Collection[obj
     return {
         f"no patient data in a log, or in {histories} histories": leaks if histories else ["none was read"]
     }
+
+
+def of_logs(folder: Path) -> dict[str, Collection[object]]:
+    lines = (line for log in _logs(folder) for line in log.splitlines())
+    return {"no fault was unforeseen": [line for line in lines if _UNFORESEEN.search(line)]}
 
 
 def _logs(folder: Path) -> list[str]:

@@ -66,5 +66,5 @@ class Day:
             answer = await self.http.request(method, f"/api/v1{path}", **sent)
             if answer.status_code in (200, 202, 409):
                 return answer.json()
-            assert answer.status_code == 503, answer.text
+            assert answer.status_code >= 500, answer.text
         return None

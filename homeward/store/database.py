@@ -24,6 +24,7 @@ _MIGRATIONS = Path(__file__).parent / "migrations"
 UNAVAILABLE = (
     OSError,
     asyncpg.InterfaceError,
+    asyncpg.InternalClientError,  # A dying server has said goodbye, and its socket is still open.
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
