@@ -12,6 +12,7 @@ from homeward.events.resolver import Resolver
 from homeward.fhir.live import together
 from homeward.profile import load_profile
 from homeward.store import arrivals
+from homeward.store.database import UNAVAILABLE
 from homeward.store.inbox import Pending
 from schemas.events import Arrival
 from workers.client import Homeward
@@ -62,6 +63,8 @@ async def _in_turn(resolver: Resolver, events: list[Arrival]) -> list[Pending]:
     for arrival in events:
         try:
             rows += await resolver.resolve(arrival)
+        except UNAVAILABLE:
+            await arrivals.put_off(resolver.pool, arrival.event_id, "Postgres was unavailable.")
         except Exception as error:  # One event must not hold up the others.
             kind = type(error).__name__
             log.error("event failed", event_id=arrival.event_id, error=kind, at=whereabouts(error))
