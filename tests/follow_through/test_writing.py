@@ -9,7 +9,7 @@ from homeward.store import followings, progress
 from tests.adt import adt
 from tests.charts import pending_report
 from tests.follow_through.stays import ago, discharge
-from tests.harness import Ward, eventually
+from tests.harness import Ward, eventually, soon
 from tests.plans import sound_plan
 from workers.client import connected
 from workers.settings import Settings
@@ -184,9 +184,31 @@ async def test_a_task_that_is_completed_in_the_record_closes_its_item_after_its_
 ):
     hospital.takes("CarePlan", "Task")
     await service.review(stay := await discharge(service, hospital), "approve")
-    await service.following(stay)
+    # A step that is still running outlives its workflow, and gives it two more minutes.
+    await soon(lambda: service.pool.fetchval("SELECT wake_at > now() + interval '1 hour' FROM followings"))
     await service.homeward.temporal.get_workflow_handle(f"{stay.stay_id}-follow-1").terminate()
     hospital.change("Task", hospital.all("Task")[0]["id"], status="completed")
     await followings.look_again(service.pool, stay.stay_id, None)
     following = await service.following(stay, lambda now: now.items[0].state != "open")
     assert [item.state for item in following.items] == ["done", "open"]
+
+
+async def test_a_write_with_no_answer_goes_to_a_person_when_a_replan_withdraws_it(service, hospital):
+    hospital.takes(NOTE, conditionally=True)
+    hospital.habits[NOTE] = lambda _: (500, "", {"retry-after": "600"})
+    await service.review(stay := await discharge(service, hospital), "approve")
+    await service.following(stay, lambda now: now.ledger and now.ledger[0].retry_at)
+    await progress.ask_to_replan(service.pool, stay.stay_id, "A", "The visit must move.")
+    following = await service.following(stay, to_review)
+    assert following.results["note"].state == "unknown"
+    assert "may or may not be in the record" in to_review(following)[0]
+
+
+async def test_a_cancellation_after_the_follow_through_has_closed_asks_to_mark_the_note(service, hospital):
+    await service.review(stay := await discharge(service, hospital), "approve")
+    key = await service.key("reviewer")
+    for item in (await service.following(stay)).items:
+        await service.http.post(f"/api/v1/worklist/{item.item_id}/close", json={}, headers=key)
+    await service.following(stay, lambda now: now.ending)
+    await service.tell(adt("A13"))
+    assert "is void, and was filed" in to_review(await service.following(stay, to_review))[0]
