@@ -25,11 +25,13 @@ _LONGEST_RETRY_AFTER_SECONDS = 3_600
 
 
 @dataclass(frozen=True)
-class _Write:
+class _Try:
+    """One entry in the ledger."""
+
     step: Step
     entry_id: int
-    resource: Json
-    conditional: bool
+    can_repeat: bool
+    wait_if_failed: timedelta
 
 
 class ExecutorSteps:
@@ -61,10 +63,11 @@ class ExecutorSteps:
     @activity.defn
     async def write_outside(self, asked: StepOf) -> None:
         assert self.server
-        if write := await self._enter(asked, await reach_of(self.server, self.context.reach)):
-            answer = await create(self.server, write.resource, conditional=write.conditional)
+        if write := await self._clear_to_write(asked, await reach_of(self.server, self.context.reach)):
+            entered, resource = write
+            answer = await create(self.server, resource, conditional=entered.can_repeat)
             async with open_record(self.pool, asked.of.stay_id) as record:
-                await _settle(record, asked.of, write, answer)
+                await _settle(record, asked.of, entered, answer)
 
     @activity.defn
     async def note_failure(self, failure: StepFailure) -> None:
@@ -78,11 +81,11 @@ class ExecutorSteps:
                     record.db, asked.of, looked_at=datetime.now(UTC), unread=failure.cause
                 )
             if step:
-                entry_id = await followings.enter(record.db, asked.of, step.id)
+                entered = await _enter(record, following, step, can_repeat=True)
                 answer = NotCreated(why, certain=True, passing=failure.outage and step.effect != "read")
-                await _settle(record, asked.of, _Write(step, entry_id, {}, conditional=True), answer)
+                await _settle(record, asked.of, entered, answer)
 
-    async def _enter(self, asked: StepOf, reach: Reach) -> _Write | None:
+    async def _clear_to_write(self, asked: StepOf, reach: Reach) -> tuple[_Try, Json] | None:
         """The last check and the ledger entry are made under the lock that a cancellation takes."""
         async with open_record(self.pool, asked.of.stay_id) as record:
             following = await followings.load(record.db, asked.of)
@@ -99,7 +102,7 @@ class ExecutorSteps:
             if result := executor.without_another_try(step, following.ledger, can_repeat=conditional):
                 await _finish(record, asked.of, step, result)
                 return None
-            return _Write(step, await followings.enter(record.db, asked.of, step.id), resource, conditional)
+            return await _enter(record, following, step, can_repeat=conditional), resource
 
 
 async def _cleared(record: Record, following: Following, asked: StepOf, reach: Reach) -> Step | None:
@@ -115,21 +118,24 @@ async def _cleared(record: Record, following: Following, asked: StepOf, reach: R
     return step
 
 
-async def _settle(record: Record, of: StayVersion, write: _Write, answer: Created | NotCreated) -> None:
-    db, step = record.db, write.step
+async def _enter(record: Record, following: Following, step: Step, *, can_repeat: bool) -> _Try:
+    entry_id = await followings.enter(record.db, StayVersion(following.stay_id, following.version), step.id)
+    return _Try(step, entry_id, can_repeat, executor.wait_after_next_try(step, following.ledger))
+
+
+async def _settle(record: Record, of: StayVersion, entered: _Try, answer: Created | NotCreated) -> None:
+    db, step = record.db, entered.step
     if isinstance(answer, Created):
-        await followings.settle(db, write.entry_id, "written", None)
+        await followings.settle(db, entered.entry_id, "written", None)
         await _finish(record, of, step, StepResult(state="done", reference=answer.reference))
         return
     asked_for = timedelta(seconds=min(answer.retry_after_seconds or 0, _LONGEST_RETRY_AFTER_SECONDS))
-    wait = max(asked_for, executor.wait_after(step, (await followings.load(db, of)).ledger))
-    await followings.settle(
-        db, write.entry_id, "not_written" if answer.certain else "unknown", answer.why, wait
-    )
+    outcome = "not_written" if answer.certain else "unknown"
+    await followings.settle(db, entered.entry_id, outcome, answer.why, max(asked_for, entered.wait_if_failed))
     ledger = (await followings.load(db, of)).ledger
     if not answer.passing:
         await _finish(record, of, step, executor.failure(step, ledger, answer.why))
-    elif result := executor.without_another_try(step, ledger, can_repeat=write.conditional):
+    elif result := executor.without_another_try(step, ledger, can_repeat=entered.can_repeat):
         await _finish(record, of, step, result)
 
 

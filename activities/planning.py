@@ -8,7 +8,7 @@ from temporalio import activity
 
 from activities.context import Context
 from activities.learning import note_episode
-from activities.routing import audit_against, basis_of, copy_forward, route, void
+from activities.routing import audit_against, basis_of, copy_forward, route, void, with_reopening
 from activities.signing import carry_for_signing, reopen
 from homeward.auditor import lanes
 from homeward.lessons import Lessons
@@ -185,6 +185,5 @@ async def _route_best(record: Record, work: Summarized, author: Author, *, is_re
     if not best and record.stay.version:
         best = await copy_forward(record, await record.version(record.stay.version), "carried", summary)
     # With no basis on record, the next request asks the Planner again.
-    reopening = record.stay.reopening
-    why = f"Reopened. {reopening.words} {drafts[-1].failure}" if reopening else drafts[-1].failure
+    why = with_reopening(record, drafts[-1].failure)
     await record.move("in_review", "yellow", why, version=best.version if best else 0, basis=None)

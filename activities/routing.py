@@ -36,15 +36,21 @@ async def route(record: Record, version: Version, summary: Summary) -> None:
     # Red is a verdict on a Planner's draft, and neither on a person nor on a chart that moved.
     if lane == "red" and version.origin != "draft":
         lane = "yellow"
-    why = lanes.why(version.audit)
-    if reopening := record.stay.reopening:  # No rule can judge what reopened a signed plan.
-        lane, why = "yellow", " ".join(dict.fromkeys(filter(None, ["Reopened.", reopening.words, why])))
+    why = with_reopening(record, lanes.why(version.audit))
+    if record.stay.reopening:  # No rule can judge what reopened a signed plan.
+        lane = "yellow"
     await record.move("ready" if lane == "green" else "in_review", lane, why, version=version.version)
     if lane == "red":
         lace, failures = summary.snapshot.scores.get("lace"), len(version.audit.blocking("fail"))
         await buffer.add(
             record.db, record.stay_id, version.version, risk=lace.value if lace else 0, failures=failures
         )
+
+
+def with_reopening(record: Record, why: str | None) -> str | None:
+    if reopening := record.stay.reopening:
+        return " ".join(dict.fromkeys(filter(None, ["Reopened.", reopening.words, why])))
+    return why
 
 
 async def void(record: Record, summary: Summary) -> str:

@@ -35,7 +35,6 @@ def may_be_written(step: Step, ledger: Sequence[LedgerEntry]) -> bool:
     return any(entry.step == step.id and entry.outcome != "not_written" for entry in ledger)
 
 
-def wait_after(step: Step, ledger: Sequence[LedgerEntry]) -> timedelta:
+def wait_after_next_try(step: Step, ledger: Sequence[LedgerEntry]) -> timedelta:
     """Six tries span about an hour."""
-    tries = sum(entry.step == step.id for entry in ledger)
-    return _FIRST_WAIT * int(5 ** max(tries - 1, 0))
+    return _FIRST_WAIT * int(5 ** sum(entry.step == step.id for entry in ledger))
