@@ -59,12 +59,11 @@ def dose_unsourced(rule: Rule, reading: Reading) -> Iterator[Result]:
     """Where the chart has no dose, the plan's may be its author's knowledge or its invention."""
     for drug in reading.case.taking(rule.ingredients):
         listings = _standards(drug.medicine) if drug.medicine else []
-        if listings and amounts(drug.dose_text or "") and not any(listing.dose for listing in listings):
+        stated = amounts(drug.dose_text or "")
+        if listings and stated and not any(listing.dose for listing in listings):
             one_each = [read_dose("1 tablet", drug.drug.parts, listing.product) for listing in listings]
             named = [amounts(f"{listing.product} {listing.directions or ''}") for listing in listings]
-            if not any(agree(drug.dose, dose) for dose in one_each) and amounts(drug.dose_text or "")[
-                0
-            ] not in chain(*named):
+            if not any(agree(drug.dose, dose) for dose in one_each) and stated[0] not in chain(*named):
                 message = f"The plan gives {drug.name} as {drug.dose_text}, and the chart has no dose."
                 yield Result("unknown", message, drug.evidence, "prescriber")
 

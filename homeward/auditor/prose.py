@@ -4,7 +4,7 @@ This errs toward silence: "do not take ibuprofen" and "if you take aspirin" tell
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -75,9 +75,7 @@ def statements(text: str) -> tuple[Statement, ...]:
                 _stance(match, negated=bool(match["not"])) if (match := _HEADING.match(sentence)) else None
             )
         elif not said and found:
-            found[-1] = Statement(
-                found[-1].name, found[-1].drug, found[-1].stance, f"{found[-1].words} {sentence}"
-            )
+            found[-1] = replace(found[-1], words=f"{found[-1].words} {sentence}")
         found += said
     return tuple(found)
 

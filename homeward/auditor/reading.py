@@ -199,12 +199,10 @@ def _from_words(reading: Reading, statement: Statement) -> Instruction:
 def _reason(words: str, decision: Decision) -> str | None:
     if reason := _REASON.search(words):
         return reason.group()
+    if decision not in ("stop", "hold"):
+        return None
     # After "Stop warfarin.", any further sentence is taken to be the reason.
-    return (
-        "".join(re.split(r"(?<=\.)\s", words, maxsplit=1)[1:]) or None
-        if decision in ("stop", "hold")
-        else None
-    )
+    return "".join(re.split(r"(?<=\.)\s", words, maxsplit=1)[1:]) or None
 
 
 def _read_in_passing(reading: Reading, text: str) -> None:

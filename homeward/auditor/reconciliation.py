@@ -10,7 +10,7 @@ from homeward.auditor.reading import Reading
 from homeward.auditor.results import Result, count, or_passed
 from homeward.guidelines.case import Case
 from homeward.guidelines.catalogue import Rule
-from homeward.guidelines.regimen import Instruction
+from homeward.guidelines.regimen import Instruction, has_only_ward_orders
 from homeward.terminology.doses import agree
 from homeward.terminology.drugs import formulary
 from schemas.snapshot import Medicine
@@ -136,10 +136,7 @@ def _is_replaced(drug: Instruction, case: Case) -> bool:
 
 def not_reordered(rule: Rule, reading: Reading) -> Iterator[Result]:
     """Only where ward orders are all that there is to go by: a drug missing from them was probably held."""
-    medicines = reading.snapshot.medications
-    if any(medicine.in_force("discharge") for medicine in medicines):
-        return
-    if not any(medicine.in_force("inpatient") for medicine in medicines):
+    if not has_only_ward_orders(reading.snapshot):
         return
     anticoagulants = formulary().members("oral-anticoagulant")
     replaced = any(drug.is_ordered for drug in reading.case.taking(anticoagulants))

@@ -156,3 +156,10 @@ def as_charted(snapshot: Snapshot) -> list[Instruction]:
                 kept.append(instruction)
         regimen += [replace(kept[0], decision="stop")] if medicine.withdrawn else kept
     return regimen
+
+
+def has_only_ward_orders(snapshot: Snapshot) -> bool:
+    """Whether the ward has orders in force, and nothing is yet prescribed for discharge."""
+    medicines = snapshot.medications
+    on_the_ward = any(medicine.in_force("inpatient") for medicine in medicines)
+    return on_the_ward and not any(medicine.in_force("discharge") for medicine in medicines)

@@ -18,7 +18,6 @@ _PAST = re.compile(r"\b(history of|h/o|hx|prior|previous|old)\b", re.IGNORECASE)
 @dataclass(frozen=True)
 class Condition:
     id: str
-    label: str
     codes: dict[str, tuple[str, ...]]
     words: re.Pattern[str]
     lifelong: bool
@@ -40,7 +39,6 @@ class Condition:
 CONDITIONS = {
     key: Condition(
         id=key,
-        label=entry.get("label", key.replace("-", " ")),
         codes={system: tuple(entry.get(system, "").split()) for system in ("icd9", "icd10", "snomed")},
         words=re.compile(entry["words"], re.IGNORECASE),
         lifelong=entry.get("lifelong", False),

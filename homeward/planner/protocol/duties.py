@@ -59,18 +59,18 @@ def duties(case: Case, rules: Sequence[Rule]) -> list[Action]:
     recalled = [guidance.rule for guidance in recall(case, [r for r in rules if r.check in ACTION_CHECKS])]
     due = distinct(rule for rule in recalled if _needs_an_action(rule, case))
     actions = [*map(action_for, due), *_pending(case), *_pain_relief(case)]
-    usual = (
-        _IN_HOSPICE
-        if case.in_hospice
-        else _IN_A_FACILITY
-        if case.snapshot.destination == "facility"
-        else _AT_HOME
-    )
+    usual = _usual_care(case)
     covered = {action.type for action in actions}
     actions += [
         a for a in usual if a.type not in covered or (usual is not _AT_HOME and a.type != "monitoring")
     ]
     return sorted(actions, key=lambda action: ("follow_up", "monitoring", "education").index(action.type))
+
+
+def _usual_care(case: Case) -> list[Action]:
+    if case.in_hospice:
+        return _IN_HOSPICE
+    return _IN_A_FACILITY if case.snapshot.destination == "facility" else _AT_HOME
 
 
 def distinct(rules: Iterable[Rule]) -> list[Rule]:

@@ -43,6 +43,7 @@ _PHARMACY_UNITS = {
     "u": "unit",
     "iu": "unit",
 }
+_PLURALS = {"patch": "patches", "suppository": "suppositories"}
 _COUNTED = re.compile(rf"([\d.]+) ?({'|'.join(_PHARMACY_UNITS)})\b", re.IGNORECASE)
 # Directions with one of these say more than a dose and a frequency do.
 _SAYS_MORE = re.compile(
@@ -128,8 +129,7 @@ def _name(drug: Instruction) -> str:
 
 def _spelled_out(match: re.Match[str]) -> str:
     unit = _PHARMACY_UNITS[match[2].lower()]
-    plural = re.sub(r"y$", "ie", unit) if unit == "suppository" else f"{unit}e" if unit == "patch" else unit
-    return f"{match[1]} {f'{plural}s' if float(match[1]) > 1 else unit}"
+    return f"{match[1]} {_PLURALS.get(unit, f'{unit}s') if float(match[1]) > 1 else unit}"
 
 
 def _what_is_missing(drug: Instruction) -> str:

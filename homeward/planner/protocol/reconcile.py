@@ -8,7 +8,7 @@ from homeward.auditor.reconciliation import shared_ingredients
 from homeward.guidelines.case import Case
 from homeward.guidelines.catalogue import Rule
 from homeward.guidelines.recall import recall
-from homeward.guidelines.regimen import Instruction, as_charted
+from homeward.guidelines.regimen import Instruction, as_charted, has_only_ward_orders
 from homeward.terminology.drugs import formulary
 from schemas.plan import Decision
 from schemas.snapshot import Snapshot
@@ -54,14 +54,9 @@ def _unordered(drug: Instruction, case: Case) -> Instruction:
         for other in case.taken:
             if other.is_ordered and _is_a(other, "oral-anticoagulant"):
                 return _ended(drug, "stop", f"{other.label} takes its place")
-    medicines = case.snapshot.medications
-    ward_orders_only = any(m.in_force("inpatient") for m in medicines) and not any(
-        m.in_force("discharge") for m in medicines
-    )
     at_home = drug.medicine and drug.medicine.in_force("home")
-    if not at_home or (
-        ward_orders_only and _is_a(drug, "oral-anticoagulant", "p2y12-inhibitor", "enoxaparin")
-    ):
+    is_a_thinner = _is_a(drug, "oral-anticoagulant", "p2y12-inhibitor", "enoxaparin")
+    if not at_home or (is_a_thinner and has_only_ward_orders(case.snapshot)):
         return _ended(drug, "hold", "you were not getting it at the end of your stay")
     return drug
 
