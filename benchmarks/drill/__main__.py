@@ -21,7 +21,7 @@ from homeward.store import access, database
 from tests.charts import diagnosis
 from tests.follow_through.stays import ago
 
-STAYS_AT_ONCE = 40
+STAYS_AT_ONCE = 80
 SETTLING_SECONDS = 1_200
 
 
@@ -49,8 +49,10 @@ async def live_through(
 
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(site.keep_killing(chance, every, over))
+        watching = tasks.create_task(day.watch())
         async with asyncio.timeout(600 + 5 * len(told)):
             await asyncio.gather(*map(live, told))
+        watching.cancel()
         over.set()
 
 
@@ -62,6 +64,15 @@ async def settle(site: Site, pool: database.Pool) -> None:
                 await asyncio.sleep(1)
 
 
+async def report(pool: database.Pool, day: Day, hospital: FaultyHospital) -> None:
+    notes = len(hospital.all("DocumentReference"))
+    print(f"Events: {len(day.events)}. Reviews: {len(day.reviews)}. Notes: {notes}.")
+    for status, lane, count in await pool.fetch("SELECT status, lane, count(*) FROM stays GROUP BY 1, 2"):
+        print(f"{count:6} {status}, {lane}")
+    unknown = await pool.fetchval("SELECT count(*) FROM step_results WHERE result ->> 'state' = 'unknown'")
+    print(f"Writes that went to a person, with their outcome unknown: {unknown}.")
+
+
 async def drill(
     site: Site, hospital: FaultyHospital, model: FaultyModel, asked: argparse.Namespace
 ) -> dict[str, Collection[object]]:
@@ -71,20 +82,13 @@ async def drill(
         hospital.admit(diagnosis("R69", PLANTED), name=name, period={"start": ago(96), "end": ago(1)})
     async with database.connect(site.database_url) as pool:
         _, key = await access.create_key(pool, "Drill", ["reviewer"])
-    url, bearer = f"http://127.0.0.1:{site.http_port}", {"authorization": f"Bearer {key}"}
-    async with httpx2.AsyncClient(base_url=url, headers=bearer, timeout=60, trust_env=False) as http:
-        await live_through(day := Day(http, site.mllp_port), told, site, chance, asked.kill_every)
+        url, bearer = f"http://127.0.0.1:{site.http_port}", {"authorization": f"Bearer {key}"}
+        async with httpx2.AsyncClient(base_url=url, headers=bearer, timeout=60, trust_env=False) as http:
+            await live_through(day := Day(http, site.mllp_port, pool), told, site, chance, asked.kill_every)
     hospital.faults.rate = model.faults.rate = 0
     async with database.connect(site.database_url) as pool:
         await settle(site, pool)
-        notes = len(hospital.all("DocumentReference"))
-        print(f"Events: {len(day.events)}. Reviews: {len(day.reviews)}. Notes: {notes}.")
-        for status, lane, count in await pool.fetch("SELECT status, lane, count(*) FROM stays GROUP BY 1, 2"):
-            print(f"{count:6} {status}, {lane}")
-        unknown = await pool.fetchval(
-            "SELECT count(*) FROM step_results WHERE result ->> 'state' = 'unknown'"
-        )
-        print(f"Writes that went to a person, with their outcome unknown: {unknown}.")
+        await report(pool, day, hospital)
         broken = await checks.of_records(pool, day, told, hospital)
         broken["no work is left"] = ["work"] * await checks.unfinished(pool)
     temporal = await Client.connect(site.temporal.address)
