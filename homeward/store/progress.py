@@ -6,7 +6,7 @@ from homeward.errors import ConflictError, InputError, NotFoundError
 from homeward.follow_through.compiler import compile_plan
 from homeward.follow_through.validator import validate
 from homeward.store import followings, worklist
-from homeward.store.charts import load_summary
+from homeward.store.charts import Summary, load_summary
 from homeward.store.database import Db, Pool
 from homeward.store.record import Record, open_record
 from schemas.base import one_line
@@ -16,8 +16,11 @@ from schemas.stay import FullReport
 from schemas.steps import StayVersion
 
 
-async def of_stay(db: Db, stay: FullReport) -> list[Following]:
-    """Each signed version, oldest first. Last is what a signature would set going, if one is awaited."""
+async def of_stay(db: Db, stay: FullReport, loaded: Summary | None = None) -> list[Following]:
+    """Each signed version, oldest first. Last is what a signature would set going, if one is awaited.
+
+    `loaded` is the summary of `stay.snapshot_id`, if the caller already has it.
+    """
     signed = await followings.of_stay(db, stay.stay_id)
     version = next((each for each in stay.versions if each.version == stay.version), None)
     if not (version and stay.status in ("ready", "in_review")):
@@ -25,7 +28,8 @@ async def of_stay(db: Db, stay: FullReport) -> list[Following]:
     reach = Reach.model_validate(
         await db.fetchval("SELECT reach FROM stays WHERE stay_id = $1", stay.stay_id)
     )
-    plan = compile_plan(version, (await load_summary(db, version.snapshot_id)).snapshot, reach, signed)
+    summary = loaded or await load_summary(db, version.snapshot_id)
+    plan = compile_plan(version, summary.snapshot, reach, signed)
     preview = Following(
         stay_id=stay.stay_id,
         version=stay.version,

@@ -1,7 +1,5 @@
 """One-time links to the console, for a site with no OpenID Connect provider."""
 
-import os
-import sys
 from typing import Annotated
 
 import typer
@@ -37,8 +35,3 @@ async def sign_in_link(pool: Pool, settings: Settings, url: str, name: str | Non
     return (
         f"{str(settings.public_url or url).rstrip('/')}/login?token={await sessions.make_link(pool, caller)}"
     )
-
-
-def has_display() -> bool:
-    """Without one, a text browser would take over the terminal and use up the link."""
-    return sys.platform == "darwin" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())

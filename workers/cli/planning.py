@@ -1,6 +1,5 @@
 """The `plan` command."""
 
-from collections.abc import Awaitable, Callable
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +7,8 @@ from typing import TYPE_CHECKING
 from homeward.errors import InputError
 from homeward.profile import load_profile
 from homeward.store import inbox, progress, reports
+from homeward.store.database import Pool
+from homeward.store.inbox import Pending
 from schemas.draft import Author
 from workers.cli import views
 from workers.cli.batch import plan_all
@@ -30,8 +31,6 @@ from workers.settings import Settings, read_settings
 if TYPE_CHECKING:
     from workers.client import Homeward
 
-Report = Callable[["Homeward", list[str]], Awaitable[None]]
-
 
 def plan(
     paths: PathsOrServer = None,
@@ -42,32 +41,15 @@ def plan(
 ) -> None:
     """Plan every stay in the files, and wait until each has a lane or a final status."""
     settings = read_settings(planner=planner, profile=profile)
-
-    async def report(homeward: "Homeward", stay_ids: list[str]) -> None:
-        stays = reports.stays(homeward.pool, only=stay_ids)
-        if as_json:
-            async for stay in stays:
-                emit(stay)
-        elif len(stay_ids) == 1:
-            only = await reports.stay(homeward.pool, stay_ids[0])
-            views.show_stay(only, await progress.of_stay(homeward.pool, only))
-        else:
-            views.show_stays([stay async for stay in stays])
-            out.print("`homeward show STAY` prints a plan, its audit, and how to sign it.")
-
     author = Planners(settings).chosen().author
     if paths:
-        plan_files(paths, encounter or [], settings, author, report)
+        _plan_files(paths, encounter or [], settings, author, as_json=as_json)
     else:
-        _plan_from_server(named_on_server(encounter, settings), settings, author, report)
+        _plan_from_server(named_on_server(encounter, settings), settings, author, as_json=as_json)
 
 
-def plan_files(
-    paths: list[Path],
-    named: list[str],
-    settings: Settings,
-    author: Author,
-    report: Report,
+def _plan_files(
+    paths: list[Path], named: list[str], settings: Settings, author: Author, *, as_json: bool
 ) -> None:
     profile = load_profile(settings.profile)
     with open_export(paths, profile) as export:
@@ -78,12 +60,12 @@ def plan_files(
             await _refuse_to_wait_in_vain(homeward, [*chain(*found.values())], Planners(settings))
             request = await site_request(homeward.pool, settings, author)
             rows = await plan_all(homeward, export, found, request)
-            await report(homeward, [row.stay_id for row in rows])
+            await _report(homeward.pool, rows, as_json=as_json)
 
         with_worker(settings, run)
 
 
-def _plan_from_server(named: list[str], settings: Settings, author: Author, report: Report) -> None:
+def _plan_from_server(named: list[str], settings: Settings, author: Author, *, as_json: bool) -> None:
     source = load_profile(settings.profile).source
 
     async def run(homeward: "Homeward", _: Servers) -> None:
@@ -91,9 +73,22 @@ def _plan_from_server(named: list[str], settings: Settings, author: Author, repo
         request = await site_request(homeward.pool, settings, author)
         rows = [await homeward.request_live_plan(each, source, request) for each in named]
         await homeward.all_done(rows)
-        await report(homeward, [row.stay_id for row in rows])
+        await _report(homeward.pool, rows, as_json=as_json)
 
     with_worker(settings, run)
+
+
+async def _report(pool: Pool, rows: list[Pending], *, as_json: bool) -> None:
+    stays = reports.stays(pool, only=[row.stay_id for row in rows])
+    if as_json:
+        async for stay in stays:
+            emit(stay)
+    elif len(rows) == 1:
+        only = await reports.stay(pool, rows[0].stay_id)
+        views.show_stay(only, await progress.of_stay(pool, only))
+    else:
+        views.show_stays([stay async for stay in stays])
+        out.print("`homeward show STAY` prints a plan, its audit, and how to sign it.")
 
 
 async def _refuse_to_wait_in_vain(homeward: "Homeward", encounter_ids: list[str], planners: Planners) -> None:

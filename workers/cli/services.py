@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import os
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +15,7 @@ from homeward.profile import load_profile
 from homeward.store.database import Pool
 from workers import sockets
 from workers.cli.demo import plan_demo
-from workers.cli.login import has_display, sign_in_link
+from workers.cli.login import sign_in_link
 from workers.cli.session import with_client, with_database, with_worker
 from workers.cli.terminal import note
 from workers.planners import Planners
@@ -125,8 +127,13 @@ async def _serve(
         if not (settings.database_url or settings.oidc_issuer):
             link = await sign_in_link(homeward.pool, settings, url)
             note(f"Sign in to the console, once, at {link}")
-            if browse and has_display():
+            if browse and _has_display():
                 typer.launch(link)
         elif not settings.oidc_issuer:
             note("`homeward login` prints a link to the console.")
         await asyncio.Event().wait()
+
+
+def _has_display() -> bool:
+    """Without one, a text browser would take over the terminal and use up the link."""
+    return sys.platform == "darwin" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())

@@ -1,1 +1,1 @@
-"""The web service: the REST API and FHIR notifications."""
+"""The web service: the console, the REST API and FHIR notifications."""

@@ -45,7 +45,7 @@ class Guarded(APIRoute):
         scheme, _, credential = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise _unauthorized("Send an API key or a token, as `Authorization: Bearer ...`.")
-        return await bearer_of(credential.strip(), site)
+        return await _bearer_of(credential.strip(), site)
 
 
 def _keep_to_the_rate(site: Site, caller: Caller) -> None:
@@ -54,7 +54,7 @@ def _keep_to_the_rate(site: Site, caller: Caller) -> None:
         raise HTTPException(429, f"This is over {rate.amount:,} requests in a minute.", {"retry-after": "60"})
 
 
-async def bearer_of(credential: str, site: Site) -> Caller:
+async def _bearer_of(credential: str, site: Site) -> Caller:
     audience = site.settings.oidc_audience
     if site.provider and audience and not credential.startswith(access.KEY_PREFIX):
         try:

@@ -108,7 +108,7 @@ async def open_stay(site: Site, caller: Caller, stay_id: str, what: str) -> Open
     stay = await reports.stay(site.pool, stay_id)
     await access.note_glance(site.pool, caller, what, [stay.stay_id])
     summary = await charts.load_summary(site.pool, stay.snapshot_id) if stay.snapshot_id else None
-    return Opened(stay, summary, await progress.of_stay(site.pool, stay))
+    return Opened(stay, summary, await progress.of_stay(site.pool, stay, summary))
 
 
 async def sent_by(site: Site, caller: Caller, stay_id: str, review_id: str | None) -> Sent | None:

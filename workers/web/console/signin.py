@@ -17,7 +17,7 @@ from schemas.access import Caller
 from workers.web.console.guard import SESSION, Page, cookie, pages, set_cookie
 from workers.web.console.rendering import render
 from workers.web.guard import only
-from workers.web.oidc import BadTokenError
+from workers.web.oidc import BadTokenError, Provider
 from workers.web.site import Site, ThisSite
 
 router = APIRouter(route_class=Page, include_in_schema=False)
@@ -37,11 +37,10 @@ async def login(request: Request, site: ThisSite, token: str = "", next: str = "
 
 @router.get("/login/start")
 async def start(request: Request, site: ThisSite, next: str = "/") -> Response:
-    if not (site.provider and site.settings.oidc_client_id):
-        raise HTTPException(404, "HOMEWARD_OIDC_CLIENT_ID is not set.")
+    provider, _ = _registration(site)
     begun = {name: secrets.token_urlsafe(48) for name in ("state", "nonce", "code_verifier")}
     async with _client(site) as client:
-        endpoint = (await site.provider.metadata())["authorization_endpoint"]
+        endpoint = (await provider.metadata())["authorization_endpoint"]
         response = RedirectResponse(client.create_authorization_url(endpoint, **begun)[0], 303)
     set_cookie(response, request, site, _BEGUN, urlencode(begun | {"next": next[:200]}))
     return response
@@ -66,6 +65,13 @@ async def logout(request: Request, site: ThisSite) -> Response:
     return response
 
 
+def _registration(site: Site) -> tuple[Provider, str]:
+    """The provider, and our client id there."""
+    if not (site.provider and site.settings.oidc_client_id):
+        raise HTTPException(404, "HOMEWARD_OIDC_CLIENT_ID is not set.")
+    return site.provider, site.settings.oidc_client_id
+
+
 def _client(site: Site) -> AsyncOAuth2Client:
     settings = site.settings
     return AsyncOAuth2Client(
@@ -79,9 +85,7 @@ def _client(site: Site) -> AsyncOAuth2Client:
 
 
 async def _who(site: Site, code: str, begun: dict[str, str]) -> Caller:
-    provider, client_id = site.provider, site.settings.oidc_client_id
-    if not (provider and client_id):
-        raise HTTPException(404, "HOMEWARD_OIDC_CLIENT_ID is not set.")
+    provider, client_id = _registration(site)
     try:
         async with _client(site) as client:
             endpoint = (await provider.metadata())["token_endpoint"]
