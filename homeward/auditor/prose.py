@@ -38,7 +38,11 @@ _CUE_AFTER = re.compile(
     re.IGNORECASE,
 )
 _HEADING = re.compile(rf"^\W*(?P<not>do not )?(?:{_CUE})\b[^.]{{0,60}}:\s*$", re.IGNORECASE)
-_NEGATED = re.compile(r"(?:\b(?:not|never|no|cannot)\b|n['\u2019]t\b)(?:\s+\w+){0,3}\s*$", re.IGNORECASE)
+_NEGATED = re.compile(
+    r"(?:\b(?:not|never|no|cannot)\b|n['\u2019]t\b)(?! (?:forget|fail|hesitate|be afraid)\b)"
+    r"(?:\s+\w+){0,3}\s*$",
+    re.IGNORECASE,
+)
 _SUPPOSED = re.compile(
     r"\b(?:if|while|when|whenever|before|after|until|unless|because|whether|who|how)(?: \w+){0,3}\s*$", re.I
 )

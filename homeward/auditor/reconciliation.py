@@ -130,8 +130,10 @@ def stop_reason(rule: Rule, reading: Reading) -> Iterator[Result]:
 
 
 def _is_replaced(drug: Instruction, case: Case) -> bool:
+    """A drug of the same kind that was taken all along replaces nothing."""
     kin = map(formulary().members, ("p2y12-inhibitor", "anticoagulant", "basal-insulin", "antiepileptic"))
-    return any(case.taking(members) for members in kin if not members.isdisjoint(drug.drug.parts))
+    others = [other for members in kin if members & {*drug.drug.parts} for other in case.taking(members)]
+    return any(case.is_adjusted(other) is not False or other.medicine is drug.medicine for other in others)
 
 
 def not_reordered(rule: Rule, reading: Reading) -> Iterator[Result]:

@@ -29,6 +29,13 @@ _BARE_STOP = re.compile(
     r" (.+?)(?: now| today| any ?more)?[.!]?",
     re.IGNORECASE,
 )
+# Such a sentence is about another day, a total, or what may happen.
+_NOT_FOR_NOW = re.compile(
+    r"\b(?:if|when|whenever|unless|until|before|after|later|then|extra|miss\w*|forg[eo]t(?! to)|total|in all"
+    r"|limit|restart|resume|again|tomorrow|tonight|today|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|(?:in|on) (?:day )?\d+|you (?:take|use|are))\b",
+    re.IGNORECASE,
+)
 
 
 def text_agrees(_: Rule, reading: Reading) -> list[Result]:
@@ -39,13 +46,16 @@ def text_agrees(_: Rule, reading: Reading) -> list[Result]:
         if (conflict := _conflict(action, drug))
     ]
     faults += [Result("fail", late) for action in reading.actions if (late := _later_in_words(action))]
-    faults += _stopped_elsewhere(reading)
+    teaching = [
+        s for action in reading.actions if action.type != "medication" for s in sentences(action.details)
+    ]
+    faults += [*_stopped_elsewhere(reading, teaching), *_taken_otherwise_elsewhere(reading, teaching)]
     return or_passed(faults, "The words agree with the typed fields." if typed else None)
 
 
-def _stopped_elsewhere(reading: Reading) -> Iterator[Result]:
+def _stopped_elsewhere(reading: Reading, teaching: list[str]) -> Iterator[Result]:
     """A drug that a medication action has the patient take, and that the plan's other words stop."""
-    for sentence in (s for a in reading.actions if a.type != "medication" for s in sentences(a.details)):
+    for sentence in teaching:
         order = _BARE_STOP.fullmatch(sentence)
         named = formulary().mentions(order[1]) if order else []
         if order and len(named) == 1 and (named[0].start, named[0].end) == (0, len(order[1])):
@@ -53,6 +63,25 @@ def _stopped_elsewhere(reading: Reading) -> Iterator[Result]:
             if alike and all(drug.is_taken for drug in alike):
                 message = f"{alike[0].name}: the decision is to {alike[0].decision}, but other words stop it."
                 yield Result("fail", message, alike[0].evidence)
+
+
+def _taken_otherwise_elsewhere(reading: Reading, teaching: list[str]) -> Iterator[Result]:
+    """The plan's other words have the patient take a drug that is held, or at another dose or rate."""
+    for said in (said for s in teaching if not _NOT_FOR_NOW.search(s) for said in statements(s)):
+        alike = [d for d in reading.decisions if d.drug.ingredients == said.drug.ingredients]
+        if not alike or said.stance not in TAKING:
+            continue
+        conflicts = [_other_teaching(drug, said.words) for drug in alike if drug.is_taken]
+        if all(drug.decision == "hold" for drug in alike):
+            conflicts = ["the decision is to hold, but the words say to take it"]
+        if conflicts and all(conflicts):
+            yield Result("fail", f"{alike[0].name}: {conflicts[0]}, in another action.", alike[0].evidence)
+
+
+def _other_teaching(drug: Instruction, words: str) -> str | None:
+    """The words "every day" are true of a drug that is taken twice a day, and fatal of methotrexate."""
+    is_daily = drug.schedule.per_day and drug.schedule.per_day.low >= 1
+    return _other_dosing(drug, re.sub(r"\b(every|each) day\b", "", words) if is_daily else words)
 
 
 def _conflict(action: Action, drug: Instruction) -> str | None:

@@ -44,7 +44,10 @@ def _entry(stay: Stay, record: Json) -> Allergy | AllergyState | None:
     if allergens.says_nothing(codes(*concepts), name) and not allergens.says_none_known(set(), name):
         return None
     categories = {category.lower() for category in record.get("category") or []}
-    no_drug = allergens.is_no_drug(name) or bool(categories and categories <= {"food", "environment"})
+    filed_as_no_drug = bool(categories) and categories <= {"food", "environment"}
+    is_read = (
+        ingredients or classes or allergens.is_no_drug(name)
+    ) and not allergens.lists_something_unknown(name)
     signs = [name_of(sign) for reaction in reactions for sign in reaction.get("manifestation") or []]
     return Allergy(
         reference=reference_to(record),
@@ -52,7 +55,7 @@ def _entry(stay: Stay, record: Json) -> Allergy | AllergyState | None:
         ingredients=ingredients,
         classes=classes,
         reaction=", ".join(filter(None, signs)) or None,
-        understood=bool(ingredients or classes or no_drug),
+        understood=filed_as_no_drug or bool(is_read),
     )
 
 

@@ -152,8 +152,7 @@ def _note_doubts(stay: Stay, listed: list[Medicine]) -> None:
         if not medicine.ingredients and not medicine.hospital_only:
             record = stay.chart.get(medicine.listings[0].reference)
             stay.gap(f"The medicine {medicine.name} is not in the formulary.", record, partial=False)
-    undated = stay.read("MedicationRequest", partial(_is_undated_ward_order, stay))
-    if undated and all(undated) and not any(medicine.orders for medicine in listed):
+    if not any(medicine.orders for medicine in listed) and _has_only_undated_ward_orders(stay):
         stay.gap("No ward order of the stay has dates, so which were in force is not known.")
     expired = stay.read("MedicationRequest", partial(_lately_expired, stay))
     _note_perhaps_in_use(stay, "The prescription expired lately but was not stopped", expired, listed)
@@ -198,6 +197,11 @@ def _lately_expired(stay: Stay, order: Json) -> Product | None:
     if expired is None or not stay.is_over(expired) or source_of(stay, order) != "home":
         return None
     return product_of(stay, order) if (stay.as_of - expired.latest).days <= USUAL_SUPPLY_DAYS else None
+
+
+def _has_only_undated_ward_orders(stay: Stay) -> bool:
+    undated = stay.read("MedicationRequest", partial(_is_undated_ward_order, stay))
+    return bool(undated) and all(undated)
 
 
 def _is_undated_ward_order(stay: Stay, order: Json) -> bool | None:

@@ -2,9 +2,10 @@
 
 A bulk export is ordered by resource type, not by patient, and may be larger than memory. So resources
 pass through a private SQLite database, which is unlinked as it is opened, and charts come out one by one.
+Only this process reads it, so entries are kept in `marshal`'s format, which is faster than JSON.
 """
 
-import json
+import marshal
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -26,7 +27,7 @@ from homeward.fhir.files import SUFFIXES, NotFhirError, entries_in, files_in, re
 _REFERENCED = ("Medication", "Specimen")
 _SENT = Path("chart")
 _TABLES = """
-    CREATE TABLE entries (file INTEGER, type TEXT, reference TEXT, patient TEXT, encounter TEXT, entry TEXT);
+    CREATE TABLE entries (file INTEGER, type TEXT, reference TEXT, patient TEXT, encounter TEXT, entry BLOB);
     CREATE TABLE keys (key TEXT, entry INTEGER);
 """
 # A reference means the resource in its own file if there is one: two Bundles may both hold "Medication/1".
@@ -86,7 +87,7 @@ class Export:
 
     def encounters(self) -> Iterator[Json]:
         for (entry,) in self._db.execute("SELECT entry FROM entries WHERE type = 'Encounter'"):
-            yield json.loads(entry)["resource"]
+            yield marshal.loads(entry)["resource"]
 
     def find_stays(self, source: Source, named: Collection[str] = ()) -> dict[str, list[str]]:
         """Encounter ids by patient: all the stays, or the named ones. It is an error to find none."""
@@ -141,7 +142,7 @@ class Export:
                 continue
             resource.pop("text", None)  # The narrative repeats the fields, and is never read.
             keys = [_storable(key) for key in (patient_key(resource), encounter_key(resource))]
-            row = (len(self._files), kind, reference_to(resource), *keys, json.dumps(entry))
+            row = (len(self._files), kind, reference_to(resource), *keys, marshal.dumps(entry))
             stored = self._db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid
             if kind in ("Patient", "Encounter", *_REFERENCED):
                 names = {(_storable(key), stored) for key in keys_of(resource, entry["fullUrl"])}
@@ -150,12 +151,12 @@ class Export:
     def _owned(self, owner: str, only: str = "") -> tuple[list[Json], list[int]]:
         """A patient's entries and their files. Of two copies of a resource, the later update is kept."""
         kept: dict[str, tuple[Json, int]] = {}
-        for reference, file, text in self._db.execute(
+        for reference, file, stored in self._db.execute(
             "SELECT reference, file, entries.entry FROM owners JOIN entries ON entries.rowid = owners.entry "
             f"WHERE owner = ? {only} ORDER BY owners.entry",
             (owner,),
         ):
-            copy = json.loads(text), file
+            copy = marshal.loads(stored), file
             kept[reference] = self._newer(kept[reference], copy) if reference in kept else copy
         return [entry for entry, _ in kept.values()], [file for _, file in kept.values()]
 
@@ -197,7 +198,7 @@ class Export:
 
     def _find(self, key: str | None, file: int) -> Json | None:
         row = self._db.execute(_TARGET, (key, file)).fetchone()
-        return json.loads(row[0]) if row else None
+        return marshal.loads(row[0]) if row else None
 
     def _why_no_stay(self, source: Source, missing: set[str]) -> str:
         ids = {encounter["id"] for encounter in self.encounters()}

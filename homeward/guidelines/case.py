@@ -121,16 +121,12 @@ class Case:
         return named or Measure(None, f"no {LABS[name].label} in the chart")
 
     def daily_total(self, ingredient: str) -> Measure:
-        """Over every product that holds the ingredient. Of the steps of one course, the largest counts."""
+        """Over every product that holds the ingredient."""
         products = self.taking(frozenset({ingredient}))
         by_medicine: dict[int, list[Instruction]] = defaultdict(list)
         for product in products:
             by_medicine[id(product.medicine or product)].append(product)
-        total = 0.0
-        for group in by_medicine.values():
-            daily = [product.daily_milligrams(ingredient) or 0 for product in group]
-            stepped = any(p.duration_days for p in group) and not any(p.schedule.as_needed for p in group)
-            total += max(daily) if stepped else sum(daily)
+        total = sum(_most_in_a_day(ingredient, group) for group in by_medicine.values())
         partial = any(product.daily_milligrams(ingredient) is None for product in products)
         words = f"{ingredient} {'at least ' * partial}{total:g} mg a day in all"
         evidence = [reference for product in products for reference in product.evidence]
@@ -186,3 +182,15 @@ class Case:
         return Measure(
             mme, f"{'at least ' * partial}{mme:g} morphine milligram equivalents a day", at_least=partial
         )
+
+
+def _most_in_a_day(ingredient: str, doses: list[Instruction]) -> float:
+    """Of the steps of one course, the largest counts. Doses at different times of day add up."""
+    if not any(dose.duration_days for dose in doses) or any(dose.schedule.as_needed for dose in doses):
+        return sum(dose.daily_milligrams(ingredient) or 0 for dose in doses)
+    largest_first = sorted(doses, key=lambda dose: dose.daily_milligrams(ingredient) or 0, reverse=True)
+    day: list[Instruction] = []
+    for dose in largest_first:
+        if all(map(dose.is_at_other_times, day)):
+            day.append(dose)
+    return sum(dose.daily_milligrams(ingredient) or 0 for dose in day)

@@ -114,12 +114,18 @@ class Instruction:
                 return False
         return agree(self.dose, listed.dose) if self.dose and listed.dose else True
 
+    def is_at_other_times(self, other: "Instruction") -> bool:
+        mine, theirs = times_named(self.frequency or ""), times_named(other.frequency or "")
+        return bool(mine and theirs) and mine.isdisjoint(theirs)
+
+    def comes_after(self, other: "Instruction") -> bool:
+        """Whether it is the next step of a course. A morning and an evening dose for one week are not."""
+        together = self.is_at_other_times(other) and self.duration_days == other.duration_days
+        return other.medicine is self.medicine and other.has_end and not together
+
     def complements(self, other: "Instruction") -> bool:
         """Whether two instructions for one drug are steps or parts of one regimen, and not the same twice."""
-        if self.schedule.as_needed != other.schedule.as_needed:
-            return True
-        mine, theirs = times_named(self.frequency or ""), times_named(other.frequency or "")
-        if mine and theirs and not mine & theirs:
+        if self.schedule.as_needed != other.schedule.as_needed or self.is_at_other_times(other):
             return True
         differs = agree(self.dose, other.dose) is False or self.schedule.per_day != other.schedule.per_day
         return differs and (self.has_end or other.has_end)

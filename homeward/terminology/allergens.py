@@ -18,7 +18,7 @@ _NOT_ASKED = re.compile(
 # "No known latex allergy" says nothing about drugs.
 _DENIES_ONE_THING = re.compile(r"^no known\b", re.IGNORECASE)
 # "Tolerates cefazolin" is how an allergy entry says what is safe.
-_TOLERATES = re.compile(r"(?<!not )(?<!n't )(?<!unable to )\b(?:tolerat|ok with\b)", re.IGNORECASE)
+_TOLERATES = re.compile(r"(?<!not )(?<!n't )(?<!unable to )\b(?:tolerat|ok with\b)[^;)]*", re.IGNORECASE)
 _CLASS_CODES = {
     "91936005": "penicillin",
     "764146007": "penicillin",
@@ -27,9 +27,15 @@ _CLASS_CODES = {
     "387406002": "sulfonamide-antibiotic",
 }
 _NO_DRUG = re.compile(
-    r"\b(latex|tape|adhesives?|nickel|pollens?|dust|mites?|mou?ld|dander|cats?|dogs?|grass|ragweed|bees?|wasps?"
+    r"\b(latex|rubber|tape|adhesives?|nickel|pollens?|dust|mites?|mou?ld|dander|cats?|dogs?|grass|ragweed|bees?|wasps?"
     r"|venom|seasonal|(pea)?nuts?|(shell)?fish|shrimp|seafood|eggs?|milk|dairy|lactose|wheat|gluten|soy|sesame"
     r"|strawberr(y|ies)|bananas?|contrast|dye)\b",
+    re.IGNORECASE,
+)
+_REACTION = re.compile(
+    r"\b(rash|hives|urticaria|itch|prurit|swell|\w*edema|anaphyla|wheez|cough|breath|sob\b|dyspnea|nausea|vomit"
+    r"|diarrh|gi\b|upset|bleed|head|dizz|confus|halluc|myalg|muscle|cramp|pain|fever|sjs|stevens|mild|moderate"
+    r"|severe|unknown|unspecified|other|child|react|allerg|intoler)",
     re.IGNORECASE,
 )
 
@@ -44,8 +50,8 @@ def says_nothing(codes: Set[str], name: str) -> bool:
 
 def drugs_named(codes: Set[str], names: list[str]) -> tuple[list[str], list[str]]:
     """The ingredients and the classes that an entry names. One entry may list several."""
-    names = [_TOLERATES.split(name)[0] for name in names]
-    pieces = [piece for name in names for piece in re.split(r"[,;/+-]| and ", name)]
+    names = [_TOLERATES.sub("", name) for name in names]
+    pieces = [piece for name in names for piece in re.split(r"[,;/+()-]| and ", name)]
     ingredients = {part for piece in names + pieces for part in formulary().resolve(piece).parts}
     classes = {key for name in names for key in formulary().classes_named(name)}
     return sorted(ingredients), sorted(classes | {_CLASS_CODES[code] for code in codes & _CLASS_CODES.keys()})
@@ -53,3 +59,19 @@ def drugs_named(codes: Set[str], names: list[str]) -> tuple[list[str], list[str]
 
 def is_no_drug(name: str) -> bool:
     return bool(_NO_DRUG.search(name))
+
+
+def lists_something_unknown(name: str) -> bool:
+    """In "Penicilin, latex", the item that can be read must not vouch for the other."""
+    if formulary().resolve(name).parts:
+        return False
+    items = re.split(r"[,;/]| and ", re.sub(r"\([^)]*\)", "", _TOLERATES.sub("", name)), flags=re.IGNORECASE)
+    return len(items) > 1 and not all(map(_is_known, items))
+
+
+def _is_known(item: str) -> bool:
+    """A remark, such as "since she was twenty", has more words than a name."""
+    is_a_name = len(item.split()) <= 2 and re.search("[a-zA-Z]{3}", item)
+    return (
+        not is_a_name or any(drugs_named(set(), [item])) or is_no_drug(item) or bool(_REACTION.search(item))
+    )

@@ -31,15 +31,22 @@ _AMOUNT = re.compile(
 )
 _UNITLESS_STRENGTH = re.compile(rf"(?<![\w.]){_NUMBER}(?: ?[-/] ?{_NUMBER})+")
 _MOST_AT_A_TIME = 8
-_SPELLED = {
-    r"(?:one and a half|1 1/2|1\u00bd)(?= (?:tab|pill))": "1.5",
-    r"(?:(?:one[- ])?half(?: of)?(?: an?)?|1/2|\u00bd)(?= (?:tab|pill))": "0.5",
-    "one": "1",
-    "two": "2",
-    "three": "3",
-    "four": "4",
+_SPELLED = {"one": "1", "two": "2", "three": "3", "four": "4"}
+_SPELLED_NUMBER = re.compile(rf"\b(?:{'|'.join(_SPELLED)})\b", re.IGNORECASE | re.ASCII)
+_FRACTIONS = {
+    r"(?:1[- ]|a )?half|1/2|\u00bd": 0.5,
+    r"(?:1[- ]|a )?(?:quarter|fourth)|1/4|\u00bc": 0.25,
+    r"3[- ](?:quarters?|fourths?)|3/4|\u00be": 0.75,
+    r"1/3|\u2153": 0.333,
+    r"2/3|\u2154": 0.667,
 }
-_SPELLED_NUMBERS = [(re.compile(rf"(?<!\w){words}(?!\w)", re.I), n) for words, n in _SPELLED.items()]
+# Only of what can be cut or spooned: "1/2 mg" may be the strength of a combination.
+_FRACTION = re.compile(
+    r"(?<![\w./])(?:(?P<whole>\d)(?: and |[ -](?=\d/)| ?(?=[\u00bc-\u00be\u2153\u2154])))?"
+    rf"(?P<part>{'|'.join(_FRACTIONS)})(?: of)?(?: an?\b)?"
+    r"(?=(?: ?(?:-|to|or) ?\d)?[ -]?(?:tab|pill|caplet|patch|packet|suppos|teaspoon|tsp|tbsp))",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -68,8 +75,7 @@ Dose = Mapping[tuple[str, str], Span]
 
 @lru_cache(maxsize=8192)
 def amounts(text: str) -> tuple[Amount, ...]:
-    for words, number in _SPELLED_NUMBERS:
-        text = words.sub(number, text)
+    text = _in_figures(text)
     found = []
     for match in _AMOUNT.finditer(text.replace("{", "").replace("}", "").replace("[", "").replace("]", "")):
         unit, factor = next(to for words, to in _UNITS.items() if re.fullmatch(words, match["unit"], re.I))
@@ -81,6 +87,15 @@ def amounts(text: str) -> tuple[Amount, ...]:
     return tuple(found)
 
 
+def _in_figures(text: str) -> str:
+    return _FRACTION.sub(_decimal, _SPELLED_NUMBER.sub(lambda word: _SPELLED[word[0].lower()], text))
+
+
+def _decimal(fraction: re.Match[str]) -> str:
+    part = next(value for words, value in _FRACTIONS.items() if re.fullmatch(words, fraction["part"], re.I))
+    return f"{int(fraction['whole'] or 0) + part:g}"
+
+
 def _counts(figures: list[float]) -> bool:
     """Figures with no weight after them count in "1-2 tablets", and are a strength in "5/325 tablets"."""
     return max(figures) <= _MOST_AT_A_TIME
@@ -89,8 +104,7 @@ def _counts(figures: list[float]) -> bool:
 @lru_cache(maxsize=8192)
 def dose_in(text: str) -> str | None:
     """The words in directions that give the dose, such as "875-125 mg, 1 tablet"."""
-    for words, number in _SPELLED_NUMBERS:
-        text = words.sub(number, text)
+    text = _in_figures(text)
     found = list(_AMOUNT.finditer(text))
     if not found:
         return None

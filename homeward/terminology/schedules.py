@@ -15,6 +15,7 @@ _SPELLED = {"once": "1 times", "twice": "2 times", "thrice": "3 times"} | {
 _SPELLED |= {"fourteen": "14", "thirty": "30"}
 _SPELLED_WORD = re.compile(rf"\b({'|'.join(_SPELLED)})\b")
 _DAYS_IN = {"min": 1 / 1440, "h": 1 / 24, "d": 1.0, "night": 1.0, "w": 7.0, "mo": 30.0, "y": 365.0}
+_UNIT_NAMES = dict(zip(_DAYS_IN, ("minute", "hour", "day", "night", "week", "month", "year"), strict=True))
 _UNIT = (
     r"(?P<unit>min|h|d|night|w|mo|y)(?:utes?|ours?|rs?|ays?|aily|ly|eeks?|eekly|ks?|nths?|nthly|ears?|s)?\b"
 )
@@ -32,7 +33,7 @@ _NAMED = [
         (r"every other day|qod|alternate days", 0.5),
         (r"qid|qds|qachs|before meals and at bedtime|with meals and at bedtime", 4),
         (r"tid|tds|qac", 3),
-        (r"bid|bd|q?am and q?(pm|hs)|morning and (at |in the |every |each )?(evening|night|bedtime)", 2),
+        (r"bid|bd|q?am and q?(pm|hs)", 2),
         (r"mwf", 3 / 7),
         (r"weekly|q ?week|qwk|(every|each) week|(1 day|mg|tablets?) (a|per) week", 1 / 7),
         (r"monthly|(every|each) month", 1 / 30),
@@ -42,21 +43,27 @@ _DAILY = re.compile(
     r"\b(daily\d*|qd|qday|nightly|q?hs|q[ap]m|(every|each) (day|morning|evening|night)"
     r"|(mg|mcg|tablet|capsule|pill) (a|per) day)\b"
 )
-# "In the morning before breakfast" is one time of day, so each has one group.
+# "In the morning, before breakfast" is one time of day, so each has one group.
+_AT = "(?:^|in the |every |each |at )"
 _TIME_OF_DAY = re.compile(
-    r"\b(?:(breakfast|in the morning)|(lunch|at noon)|(dinner|supper|in the evening)|(bedtime|at night))\b"
+    rf"\b(?:(breakfast|{_AT}morning|morning$)|(lunch|{_AT}(?:noon|midday))|({_AT}afternoon)"
+    rf"|(dinner|supper|{_AT}evening)|(bedtime|{_AT}night))\b(?! sweats)"
 )
 _CLOCK = re.compile(r"\b\d\d?(?::\d\d)? ?[ap]m\b")
-_SEVERAL = re.compile(r"\b(and|then)\b|[,;&+]")
+_SEVERAL = re.compile(r"\b(?:and|then)\b|[;&+]|(?<!evening),|,(?! at bedtime)")
+_ONLY_SOME_DAYS = re.compile(r",? (?:every other day|qod|on alternate days|every (?P<days>[1-9]\d?) days)\b")
 _NOT_ONLY_THOSE_DAYS = re.compile(r"\b(except|other|from|through|until|start\w*|but)\b|\. ")
 _TIMES_OF_DAY = (
     (r"q?hs|bedtime", "at bedtime"),
     (r"qam|morning", "each morning"),
+    ("noon|midday", "at noon"),
+    ("afternoon", "each afternoon"),
     (r"qpm|evening|night(ly)?", "each evening"),
     ("breakfast", "with breakfast"),
     ("lunch", "with lunch"),
     ("dinner|supper", "with dinner"),
 )
+_BOTH_EARLY = re.compile(r"\b(morning|breakfast)\b.{0,40}\b(noon|midday|afternoon|lunch)\b")
 _MEALS = re.compile(r"\b(with|before) (each|every) meal\b|^(with|before) meals$")
 _AS_NEEDED = re.compile(r"\b(prn|(as|if|when) (needed|necessary|required)|if you need)\b")
 _ONE_TIME = re.compile(r"\b(1 times?|x ?1|now|stat|single dose)\b")
@@ -91,21 +98,18 @@ def read_schedule(text: str) -> Schedule:
 
 def schedule_in_words(text: str) -> str:
     """A frequency as a patient would say it. What cannot be read, or says more than a rate, is kept."""
-    schedule, normal = read_schedule(text), _normal(text)
+    schedule, normal = read_schedule(text), _LIMIT.sub("", _normal(text))
     needed = " as needed" if schedule.as_needed else ""
     if schedule.per_day is None:
-        if re.fullmatch(r"(prn|asdir|days|as needed|as directed|1 times?|now|x ?1|[ :])*", normal):
+        if re.fullmatch(r"(prn|asdir|days|as needed|as directed|1 times?|now|x ?1|[ :])*", _normal(text)):
             return needed.strip() or ("one time" if schedule.one_time else "as directed")
         return text
-    if every := _EVERY.search(normal):
-        if every["high"] is None and (every["low"], every["unit"]) == ("24", "h"):
-            return f"once a day{needed}"
-        unit = {"min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month"}.get(
-            every["unit"], "year"
-        )
-        count = f"{every['low']} to {every['high']}" if every["high"] else every["low"]
-        return (f"every {unit}" if count == "1" else f"every {count} {unit}s") + needed
-    if _WEEKDAY.search(normal) and not normal.startswith("q"):
+    if (every := _EVERY.search(normal)) and _rate(every[0]) == schedule.per_day:
+        return _interval_in_words(every) + needed
+    on_some_days = (
+        schedule.per_day.high != 0.5 and _TIMES_PER.search(normal) and _ONLY_SOME_DAYS.search(normal)
+    )
+    if on_some_days or (_WEEKDAY.search(normal) and not normal.startswith("q")):
         return text
     return _rate_in_words(schedule.per_day, normal) + needed
 
@@ -150,9 +154,9 @@ def _per_day(text: str) -> Span | None:
 
 
 def _times_of_day(text: str) -> int:
-    times = len({match.lastindex for match in _TIME_OF_DAY.finditer(text)})
-    times = max(times, len(set(_CLOCK.findall(text))))
-    return times if _SEVERAL.search(text) else min(times, 1)
+    parts, clocks = [part.strip() for part in _SEVERAL.split(text)], len(set(_CLOCK.findall(text)))
+    times = {match.lastindex for part in parts if (match := _TIME_OF_DAY.search(part))}
+    return max(len(times), clocks if len(parts) > 1 else min(clocks, 1))
 
 
 def _rate(text: str) -> Span | None:
@@ -162,12 +166,21 @@ def _rate(text: str) -> Span | None:
         gaps = [float(gap) * _DAYS_IN[every["unit"]] for gap in (every["high"] or every["low"], every["low"])]
         return Span(1 / max(gaps), 1 / gaps[1])
     if times:
-        days = _DAYS_IN[times["unit"]]
+        some = _ONLY_SOME_DAYS.match(text, times.end())
+        days = _DAYS_IN[times["unit"]] * (int(some["days"] or 2) if some else 1)
         return Span(float(times["low"]) / days, float(times["high"] or times["low"]) / days)
     rate = next((per_day for pattern, per_day in _NAMED if pattern.search(text)), None)
     rate = rate or (0 if _DAILY.search(text) else weekdays / 7) or (3 if _MEALS.search(text) else 0)
     rate = rate or _times_of_day(text) or (1 if _DAILY.search(text) else 0)
     return Span(rate, rate) if rate else None
+
+
+def _interval_in_words(every: re.Match[str]) -> str:
+    count = f"{every['low']} to {every['high']}" if every["high"] else every["low"]
+    unit = _UNIT_NAMES[every["unit"]]
+    if (count, unit) == ("24", "hour"):
+        return "once a day"
+    return f"every {unit}" if count == "1" else f"every {count} {unit}s"
 
 
 def _rate_in_words(per_day: Span, normal: str) -> str:
@@ -177,6 +190,9 @@ def _rate_in_words(per_day: Span, normal: str) -> str:
         for words, phrase in _TIMES_OF_DAY:
             if re.search(rf"\b({words})\b", normal):
                 return phrase
+    # "Twice a day" would be taken for morning and evening.
+    if per_day.high == 2 and (early := _BOTH_EARLY.search(normal)):
+        return " and ".join(min(times_named(time)) for time in early.groups())
     if per_day.high == 0.5:
         return "every other day"
     for days, period in ((1, "day"), (7, "week"), (14, "two weeks"), (30, "month")):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rules.shorthand import audit, blocking
+from tests.rules.shorthand import audit, blocking, outcomes
 
 METOPROLOL = "takes metoprolol tartrate 25 mg twice daily | omit metoprolol tartrate"
 TWO_STEPS = "rx prednisone 40 mg daily for 3 days | rx prednisone 20 mg daily for 3 days"
@@ -28,6 +28,9 @@ TWO_STEPS = "rx prednisone 40 mg daily for 3 days | rx prednisone 20 mg daily fo
         ("continue metoprolol 25 mg BID: Stop taking metoprolol.", "text-matches-fields"),
         ("continue metoprolol 25 mg BID: Stop metformin.", "text-matches-fields"),
         ("continue metoprolol 25 mg BID | say Stop taking your metoprolol.", "text-matches-fields"),
+        ("continue metoprolol 25 mg BID | say Take metoprolol 50 mg twice a day.", "text-matches-fields"),
+        ("continue metoprolol 25 mg BID | say Take metoprolol 25 mg daily.", "text-matches-fields"),
+        ("continue metoprolol 25 mg BID | say Don't forget to take Advil.", "drug-only-in-text"),
         ("continue metoprolol 25 mg BID | say You can take Advil for aches.", "drug-only-in-text"),
         ("continue metoprolol 25 mg BID. Also start aspirin 81 mg daily.", "drug-only-in-text"),
     ],
@@ -50,6 +53,10 @@ def test_a_plan_that_misstates_the_list_is_rejected_and_is_the_planners_to_mend(
         "continue metoprolol 25 mg BID: Keep taking metoprolol and check your pulse daily.",
         "continue metoprolol 25 mg BID. Do not stop metoprolol on your own.",
         "continue metoprolol 25 mg BID | say Stop metoprolol if your pulse is under 50.",
+        "continue metoprolol 25 mg BID | say Don't forget to take metoprolol 25 mg twice a day.",
+        "continue metoprolol 25 mg BID | say If your heart races, take metoprolol 12.5 mg once.",
+        "continue metoprolol 25 mg BID | say Take your metoprolol every day.",
+        "continue metoprolol 25 mg BID | say Take metoprolol and weigh yourself daily.",
         "continue metoprolol 25 mg BID | say Do not take extra metoprolol.",
         "continue metoprolol 25 mg BID | say Avoid ibuprofen and naproxen.",
         "continue metoprolol 25 mg BID | say Ask us before you take aspirin.",
@@ -120,3 +127,43 @@ def test_a_hazard_in_an_order_goes_to_the_prescriber(source, mender):
     assert (finding.rule, finding.fix_by) == ("metformin-egfr", mender)
     assert "creatinine 2.5" in finding.message
     assert "Observation/r4" in finding.evidence
+
+
+@pytest.mark.parametrize(
+    ("words", "outcome"), [("Keep taking warfarin.", "fail"), ("Take warfarin again on Monday.", "pass")]
+)
+def test_other_words_must_not_have_a_held_drug_taken_now(words, outcome):
+    line = f"home warfarin 5 mg daily | hold warfarin | say {words}"
+    assert outcomes(line, "text-matches-fields") == {outcome}
+
+
+@pytest.mark.parametrize(("source", "is_replaced"), [("rx", True), ("takes", False)])
+def test_a_drug_that_was_taken_all_along_replaces_nothing(source, is_replaced):
+    line = f"home levetiracetam 500 mg BID | {source} lacosamide 100 mg BID | stop levetiracetam"
+    assert any("does not say why" in each.message for each in audit(line).findings) != is_replaced
+
+
+def test_the_parts_of_one_day_add_up_and_the_steps_of_a_course_do_not():
+    first = "rx acetaminophen 3000 mg each morning for 7 days"
+    assert blocking(f"{first} | rx acetaminophen 2000 mg at bedtime for 7 days")
+    assert not blocking(f"{first} | rx acetaminophen 2000 mg each morning for 7 days")
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_stopped"),
+    [
+        ("Penicilin, latex", True),
+        ("Codeine and penicilin", True),
+        ("Codeine (tolerates morphine); penicillin", True),
+        ("Codeine (tolerates amoxicillin)", False),
+        ("Codeine, severe nausea", False),
+        ("Latex, natural rubber", False),
+    ],
+)
+def test_every_item_of_an_allergy_entry_is_read_or_is_said_to_be_unknown(entry, is_stopped):
+    assert bool(blocking(f"allergy {entry} | rx amoxicillin 500 mg TID for 5 days")) == is_stopped
+
+
+def test_teaching_cannot_make_a_weekly_drug_daily():
+    line = "takes methotrexate 15 mg weekly | say Take your methotrexate every day."
+    assert outcomes(line, "text-matches-fields") == {"fail"}

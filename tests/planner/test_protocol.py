@@ -99,3 +99,12 @@ def test_a_sites_own_rule_is_met_with_no_wording_given():
 def test_confidence_is_the_share_of_items_resolved():
     plan, _ = drafted(prescription("Amlodipine", "5 mg daily"), prescription("Zorblatex", "5 mg daily"))
     assert plan.confidence == 0.5
+
+
+@pytest.mark.parametrize(("when", "is_a_step"), [("each morning", True), ("each evening", False)])
+def test_a_dose_for_the_same_days_is_not_written_as_a_later_step(when, is_a_step):
+    plan, _ = drafted(
+        prescription("Furosemide", "40 mg each morning for 7 days"),
+        prescription("Furosemide", f"20 mg {when} for 7 days"),
+    )
+    assert any("After that" in action.details for action in plan.actions) == is_a_step

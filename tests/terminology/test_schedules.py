@@ -8,11 +8,17 @@ RATES = {
     1: [
         "daily", "q.d.", "q24h", "once a day", "QHS", "at bedtime", "every morning", "81 mg a day",
         "in the morning before breakfast", "once daily, starting Monday", "daily except Monday and Friday",
+        "each afternoon", "each evening, at bedtime", "once daily for 3 days, then every other day",
     ],
-    2: ["BID", "b.i.d.", "q12h", "twice daily", "2x/day", "qAM and qHS", "with breakfast and dinner"],
-    3: ["TID", "Q8H", "three times a day", "with meals"],
+    2: [
+        "BID", "b.i.d.", "q12h", "twice daily", "2x/day", "qAM and qHS", "with breakfast and dinner",
+        "in the morning and in the afternoon", "every morning and at noon", "1 tablet morning and evening",
+        "twice a day as needed, no more than every 4 hours",
+    ],
+    3: ["TID", "Q8H", "three times a day", "with meals", "morning, noon and night"],
     4: ["QID", "every six hours", "q6h PRN, max 3 g a day"],
-    0.5: ["every other day", "q48h"],
+    0.5: ["every other day", "q48h", "once daily every other day"],
+    1 / 3: ["every 3 nights", "once a day, every 3 days"],
     1 / 7: ["weekly", "once a week", "every Monday", "one day a week", "once a week. Never take it daily"],
     3 / 7: ["MWF", "3 times a week", "once daily on Monday, Wednesday and Friday"],
 }  # fmt: skip
@@ -50,6 +56,18 @@ SCHEDULE_LIKE = st.lists(st.sampled_from(WORDS), max_size=10).map(" ".join)
 def test_every_way_to_write_a_frequency_gives_its_rate_and_so_do_our_words_for_it(text, rate):
     assert read_schedule(text).per_day.high == pytest.approx(rate)
     assert read_schedule(schedule_in_words(text)).per_day.high == pytest.approx(rate)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("in the morning and in the afternoon", "each morning and each afternoon"),
+        ("with breakfast and lunch", "with breakfast and with lunch"),
+        ("twice daily every other day", "twice daily every other day"),
+    ],
+)
+def test_our_words_keep_the_timing_that_a_rate_would_lose(text, words):
+    assert schedule_in_words(text) == words
 
 
 def test_a_range_keeps_both_ends_and_as_needed():

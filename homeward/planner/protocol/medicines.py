@@ -56,7 +56,7 @@ _SAYS_MORE = re.compile(
 def medicine_actions(case: Case) -> Iterator[Action]:
     previous = None
     for drug in case.regimen:
-        follows_a_step = previous is not None and previous.medicine is drug.medicine and previous.has_end
+        follows_a_step = previous is not None and drug.comes_after(previous)
         yield _to_take(drug, case, follows_a_step) if drug.is_taken else _to_end(drug)
         previous = drug
     if not case.regimen:
