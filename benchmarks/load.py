@@ -5,26 +5,27 @@ python -m benchmarks.load
 
 import asyncio
 import json
-import os
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from benchmarks.embedded import own_servers
-from homeward.store.inbox import new_id
+from homeward.store.inbox import Pending, new_id
 from tests.anthropic_server import message
-from tests.harness import CLAUDE, PROTOCOL, Ward
+from tests.harness import CLAUDE, PROTOCOL, Ward, soon
 from tests.plans import METFORMIN_IN_KIDNEY_FAILURE, sound_chart, sound_plan
 from tests.wire import Asked, Wire
 from workers.client import connected
+from workers.planners import Planners
 from workers.servers import Servers
 from workers.settings import Settings
+from workers.worker import working
 
 CALL_SECONDS, CALLS_A_SECOND = 5, 2
 
@@ -46,52 +47,58 @@ class SlowModel(Wire):
         return max(sum(start <= other < start + CALL_SECONDS for other in self.calls) for start in self.calls)
 
 
-@asynccontextmanager
-async def workers(
-    count: int, settings: Settings, servers: Servers, model: SlowModel, **more: object
-) -> AsyncIterator[tuple[Ward, list[psutil.Popen]]]:
+@contextmanager
+def workers(count: int, servers: Servers, model: SlowModel, **more: object) -> Iterator[list[psutil.Popen]]:
     own = {"database_url": servers.database_url, "temporal_address": servers.temporal_address}
     environment = {f"HOMEWARD_{name.upper()}": str(value) for name, value in (own | more).items()}
-    environment |= {
-        "ANTHROPIC_BASE_URL": model.origin,
-        "ANTHROPIC_API_KEY": "none",
-        "PATH": os.environ["PATH"],
-    }
+    environment |= {"ANTHROPIC_BASE_URL": model.origin, "ANTHROPIC_API_KEY": "none"}
     command = [Path(sys.executable).with_name("homeward"), "worker"]
     started = [psutil.Popen(command, env=environment, stderr=subprocess.DEVNULL) for _ in range(count)]
     try:
-        async with connected(settings, servers) as homeward:
-            await (ward := Ward(homeward)).plan(sound_chart(), CLAUDE, name=new_id())  # Until one is up.
-            model.calls.clear()
-            yield ward, started
+        yield started
     finally:
         for process in started:
             process.terminate()
             process.wait()
 
 
-async def plan(ward: Ward, count: int, *asked: Any) -> float:
-    started = time.monotonic()
-    await ward.homeward.all_done([await ward.request(*asked, name=new_id()) for _ in range(count)])
-    return time.monotonic() - started
+async def request(ward: Ward, count: int, *asked: Any) -> list[Pending]:
+    return [await ward.request(*asked, name=new_id()) for _ in range(count)]
+
+
+async def backlog(settings: Settings, servers: Servers, count: int) -> list[Pending]:
+    """Stays that wait only for the model, so that the model's queue is what is measured."""
+    async with working(settings, servers, Planners(settings), drafts=False) as homeward:
+        rows = await request(Ward(homeward), count, sound_chart(), CLAUDE)
+        begun = "SELECT count(*) = $1 FROM stays WHERE status = 'planning' AND basis IS NOT NULL"
+        await soon(lambda: homeward.pool.fetchval(begun, count), seconds=600)
+    return rows
 
 
 async def main(settings: Settings, servers: Servers, model: SlowModel) -> None:
-    async with workers(1, settings, servers, model, model_concurrency=100) as (ward, _):
-        seconds = await plan(ward, 300, sound_chart(), CLAUDE)
-        print(f"One worker, a slow model: 300 stays in {seconds:.0f} s; {model.most_at_once} calls at once.")
-    async with workers(
-        3, settings, servers, model, model_concurrency=100, model_calls_per_second=CALLS_A_SECOND
-    ) as (ward, _):
-        await plan(ward, 60, sound_chart(), CLAUDE)
-        rate = (len(model.calls) - 1) / (model.calls[-1] - model.calls[0])
-        print(f"Three workers, limited to {CALLS_A_SECOND} calls a second: {rate:.2f}.")
-    async with workers(1, settings, servers, model) as (ward, (worker,)):
-        for more in (200, 1_800):
-            seconds = await plan(ward, more, sound_chart(*METFORMIN_IN_KIDNEY_FAILURE), PROTOCOL)
-            waiting = await ward.pool.fetchval("SELECT count(*) FROM stays WHERE status = 'in_review'")
-            size = worker.memory_info().rss / 1e6
-            print(f"{waiting:,} wait, in a worker of {size:.0f} MB. Planned: {more / seconds:.1f} a second.")
+    async with connected(settings, servers) as homeward:
+        for count, stays, limit in ((1, 200, ""), (3, 80, CALLS_A_SECOND)):
+            rows, model.calls = await backlog(settings, servers, stays), []
+            with workers(count, servers, model, model_concurrency=100, model_calls_per_second=limit):
+                await homeward.all_done(rows)
+            rate = (len(model.calls) - 1) / (model.calls[-1] - model.calls[0])
+            print(
+                f"Workers: {count}. Limit: {limit or 'none'}. Stays: {stays}. Calls: {len(model.calls)},",
+                end=" ",
+            )
+            print(f"{rate:.2f} a second, and {model.most_at_once} at once.", flush=True)
+        with workers(1, servers, model) as (worker,):
+            for more in (200, 1_800):
+                started, yellow = time.monotonic(), sound_chart(*METFORMIN_IN_KIDNEY_FAILURE)
+                await homeward.all_done(await request(Ward(homeward), more, yellow, PROTOCOL))
+                rate, size = more / (time.monotonic() - started), worker.memory_info().rss / 1e6
+                waiting = await homeward.pool.fetchval(
+                    "SELECT count(*) FROM stays WHERE status = 'in_review'"
+                )
+                print(
+                    f"{waiting:,} wait, in a worker of {size:.0f} MB. Planned: {rate:.1f} a second.",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

@@ -130,3 +130,7 @@ def test_the_synthea_bundles_and_bulk_export_are_planned(homeward, site, shared_
     stays = homeward.json("plan", shared_data / "synthea" / "bundles", shared_data / "synthea" / "bulk")
     assert len(stays) == 91
     assert {(stay["status"], stay["drafts"]) for stay in stays} == {("ready", 1), ("in_review", 1)}
+
+
+def test_a_sign_in_link_points_to_where_the_service_listens(site, homeward):
+    assert homeward("login", HOMEWARD_HTTP_HOST="::1").stdout.startswith("http://[::1]:8000/login?token=")

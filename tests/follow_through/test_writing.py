@@ -53,7 +53,8 @@ async def test_a_server_like_epic_gets_one_note_after_the_signature_and_the_task
     assert following.plan.model_dump(mode="json") == shown["plan"]
     assert hospital.writes == [NOTE]
     assert following.results["note"].reference == f"{NOTE}/{hospital.all(NOTE)[0]['id']}"
-    listed = (await service.http.get("/api/v1/worklist", headers=key)).json()["items"]
+    as_typed = {"stay_id": stay.stay_id.upper()}
+    listed = (await service.http.get("/api/v1/worklist", params=as_typed, headers=key)).json()["items"]
     assert [(each["kind"], each["owner"]) for each in listed] == [
         ("call", "transitions nurse"),
         ("visit", "primary care"),

@@ -78,4 +78,4 @@ def _tell_stories(stays: dict[str, StayReport]) -> None:
     out.print(f"\nNext: homeward show {stays['demo-kidney'].stay_id}")
     out.print("`homeward worklist` lists what the signed plan asks for.")
     out.print("`homeward replay` drafts the red stay again, and `homeward metrics` counts it all.")
-    out.print("`homeward serve` opens the console, and Temporal UI with each step of each stay.")
+    out.print("`homeward serve` prints links to the console, and to Temporal UI with each step of each stay.")

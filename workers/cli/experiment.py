@@ -85,10 +85,9 @@ class Experiment:
     def _apart(self, name: str) -> Settings:
         """Never the site's own servers. No stay leaves the buffer for its age or for want of room."""
         outside = {
-            "database_url": None,
-            "temporal_address": None,
-            "temporal_api_key": None,
-            "temporal_tls": False,
+            setting: field.default
+            for setting, field in Settings.model_fields.items()
+            if setting.startswith(("database_", "temporal_"))
         }
         unbounded = {"replay_deadline_seconds": 366 * 86_400, "replay_buffer_size": len(self.cohort)}
         return self.settings.model_copy(update={"data_dir": self.folder / name} | outside | unbounded)

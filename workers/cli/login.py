@@ -22,8 +22,11 @@ def login(
     """Print a link that signs one person in to the console, once, within 12 hours."""
     settings = read_settings()
     if settings.oidc_issuer:
-        raise InputError("This site signs in through its OIDC provider. Open the console in a browser.")
-    url = f"http{'s' * bool(settings.http_cert_file)}://127.0.0.1:{settings.http_port}"
+        how = "Open the console in a browser" if settings.oidc_client_id else "Set HOMEWARD_OIDC_CLIENT_ID"
+        raise InputError(f"This site signs in through its OIDC provider. {how}.")
+    address = settings.http_host
+    host = "localhost" if address.is_unspecified else f"[{address}]" if address.version == 6 else address
+    url = f"http{'s' * bool(settings.http_cert_file)}://{host}:{settings.http_port}"
     print(with_database(settings, lambda pool: sign_in_link(pool, settings, url, name)))
 
 

@@ -59,7 +59,7 @@ async def _chart(asked: AuditRequest, site: Site, caller: Caller) -> tuple[Snaps
         known = await registry.by_encounter(site.pool, asked.encounter_id)
         await access.note_read(site.pool, caller, f"audit of Encounter/{asked.encounter_id}", known)
         return snapshot, site.profile
-    stay_id = (asked.stay_id or "").lower()
+    stay_id = asked.stay_id or ""
     summary = await charts.latest_summary(site.pool, stay_id)
     await access.note_read(site.pool, caller, "audit", [stay_id])
     return summary.snapshot, summary.profile

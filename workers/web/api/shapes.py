@@ -3,16 +3,16 @@
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Path, Query
-from pydantic import ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from schemas.base import Contract
 
 T = TypeVar("T")
 
 _OUR_ID = r"^[A-Za-z0-9]{1,32}$"
-OurId = Annotated[str, Field(pattern=_OUR_ID)]
+OurId = Annotated[str, Field(pattern=_OUR_ID), AfterValidator(str.lower)]
 FhirId = Annotated[str, Field(pattern=r"^[!-~]{1,255}$")]
-IdInPath = Annotated[str, Path(pattern=_OUR_ID)]
+IdInPath = Annotated[str, Path(pattern=_OUR_ID), AfterValidator(str.lower)]
 NumberInPath = Annotated[int, Path(ge=1, le=2**62)]
 After = Annotated[int, Query(ge=0, le=2**62, description="The `next` of the page before.")]
 Limit = Annotated[int, Query(ge=1, le=200)]

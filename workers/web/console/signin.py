@@ -31,8 +31,8 @@ _OWN_PATH = re.compile(r"(/[a-z0-9]{1,32}){1,4}")
 async def login(request: Request, site: ThisSite, token: str = "", next: str = "/") -> Response:
     if token and not site.provider and (caller := await sessions.use_link(site.pool, token)):
         return await _let_in(request, site, caller, "/")
-    with_provider = site.provider and site.settings.oidc_client_id
-    return render(request, "login", 401 if token else 200, used=bool(token), oidc=with_provider, next=next)
+    ways = {"oidc": site.provider and site.settings.oidc_client_id, "api_only": bool(site.provider)}
+    return render(request, "login", 401 if token else 200, used=bool(token), next=next, **ways)
 
 
 @router.get("/login/start")
