@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import logging
 import random
 import sys
 import tempfile
@@ -100,6 +101,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--stays", type=int, default=1_000)
     parser.add_argument("--kill-every", type=float, default=30, metavar="SECONDS")
+    logging.getLogger("asyncpg").setLevel(logging.ERROR)  # The drill's own pool loses Postgres too.
     asked, started = parser.parse_args(), time.monotonic()
     with (
         tempfile.TemporaryDirectory() as folder,
