@@ -19,9 +19,10 @@ console: install
 	$(BIN)/homeward serve --demo
 
 # The tests start hundreds of processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile all it imports.
+# Many of them wait on a timer, so three at once are faster than two even on two cores.
 test: export PYTHONDONTWRITEBYTECODE =
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

@@ -29,6 +29,7 @@ async def look(pool: Pool, server: FhirServer | None, of: StayVersion) -> None:
     async with open_record(pool, of.stay_id) as record:
         signed = await followings.of_stay(record.db, of.stay_id)
         stay, version = record.stay, await record.version(of.version)
+        asked = await followings.looks_asked(record.db, of)
     (following,) = [each for each in signed if each.version == of.version]
     then = await charts.load_summary(pool, version.snapshot_id)
     if server:
@@ -43,7 +44,9 @@ async def look(pool: Pool, server: FhirServer | None, of: StayVersion) -> None:
     unread = sorted({each.kind for each in chart.shortfalls if each.partial} - {"Appointment"})
     why = f"some {', '.join(unread)} records were not given" if unread else None
     async with open_record(pool, of.stay_id) as record:
-        await followings.update(record.db, of, seen=seen, looked_at=now, unread=why)
+        # An event that came during the reading may be about what was already read.
+        is_stale = await followings.looks_asked(record.db, of) > asked
+        await followings.update(record.db, of, seen=seen, looked_at=None if is_stale else now, unread=why)
 
 
 def _sightings(

@@ -37,6 +37,9 @@ from workers.settings import Settings
 from workers.worker import context_for, working
 
 AT_ONCE = 20
+_SIZES = """SELECT sum(pg_total_relation_size(relid)) FILTER (WHERE relname = 'charts')::float AS chart,
+    sum(pg_total_relation_size(relid)) FILTER (WHERE relname != 'charts')::float AS rest
+    FROM pg_stat_user_tables"""
 Node = Callable[["State"], Awaitable[dict[str, Any]]]
 
 
@@ -141,12 +144,16 @@ async def main(settings: Settings, servers: Servers, export: Export) -> None:
         print(f"| {count} stays | Stays a second |")
         empty = await timed("Temporal, empty steps", count, empty_on_temporal(homeward, count))
         real = await timed("Temporal, Homeward's steps", count, on_temporal(homeward, rows))
+        sizes = await homeward.pool.fetchrow(_SIZES)
         await timed("LangGraph, empty steps", count, in_langgraph(url, [nothing] * 7, rows))
         steps = real_steps(context_for(homeward, settings, planners))
         again = await stored(homeward, export, request, "langgraph")
         await timed("LangGraph, Homeward's steps", count, in_langgraph(url, steps, again))
         assert len(await inbox.outcomes(homeward.pool, [row.row_id for row in again])) == count
         print(f"Homeward runs at {real / empty:.2f} of the empty workflow's rate.")
+        print(
+            "In Postgres, for a stay:", {name: f"{size / count / 1e3:.0f} KB" for name, size in sizes.items()}
+        )
         green = await homeward.pool.fetch(
             "SELECT stay_id FROM stays WHERE lane = 'green' AND patient_id ^@ 'temporal'"
         )

@@ -89,10 +89,15 @@ async def tell(db: Db, stay_id: str, ending: Ending) -> None:
 
 async def look_again(db: Db, stay_id: str, left_at: datetime | None) -> None:
     await db.execute(
-        "UPDATE followings SET looked_at = NULL, wake_at = now(), left_at = coalesce(left_at, $2) "
-        f"WHERE stay_id = $1 AND {_OPEN}",
+        "UPDATE followings SET looked_at = NULL, looks_asked = looks_asked + 1, wake_at = now(), "
+        f"left_at = coalesce(left_at, $2) WHERE stay_id = $1 AND {_OPEN}",
         *(stay_id, left_at),
     )
+
+
+async def looks_asked(db: Db, of: StayVersion) -> int:
+    count: int = await db.fetchval(f"SELECT looks_asked FROM followings WHERE {_OF}", of.stay_id, of.version)
+    return count
 
 
 async def overslept(db: Db, grace: timedelta) -> list[StayVersion]:

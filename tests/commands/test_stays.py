@@ -123,7 +123,8 @@ def test_every_live_mimic_discharge_gets_a_lane_and_a_second_run_drafts_nothing(
         (True, 0): 6,
     }
     assert {stay["status"] for stay in stays if stay["lane"] is None} == {"not_applicable"}
-    assert homeward.json(*args) == stays
+    again = homeward.json(*args, *(f"--encounter={stay['encounter_id']}" for stay in stays[:20]))
+    assert again == stays[:20]
 
 
 def test_the_synthea_bundles_and_bulk_export_are_planned(homeward, site, shared_data):

@@ -213,3 +213,14 @@ async def test_a_cancellation_after_the_follow_through_has_closed_asks_to_mark_t
     await service.following(stay, lambda now: now.ending)
     await service.tell(adt("A13"))
     assert "is void, and was filed" in to_review(await service.following(stay, to_review))[0]
+
+
+async def test_an_event_that_comes_while_the_chart_is_read_has_it_read_again(service, hospital):
+    looks, released = [], threading.Event()
+    hospital.habits["Appointment"] = lambda asked: looks.append(asked) or (released.wait(120) and None)
+    await service.review(stay := await discharge(service, hospital), "approve")
+    await eventually(lambda: looks)
+    await followings.look_again(service.pool, stay.stay_id, None)
+    released.set()
+    await service.following(stay, lambda now: now.looked_at)
+    assert len(looks) == 2
