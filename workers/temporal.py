@@ -1,6 +1,9 @@
-"""Connecting to Temporal, and preparing its namespace."""
+"""Connecting to Temporal, preparing its namespace, and noticing that it has gone."""
 
+import asyncio
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import cache
 
@@ -21,13 +24,15 @@ from temporalio.runtime import (
 )
 from temporalio.service import RPCError, RPCStatusCode, TLSConfig
 
-from homeward.errors import InputError
+from homeward.errors import BusyError, InputError
 from workers.servers import Servers
 from workers.settings import Settings
 from workflows.discharge_plan import LANE, STAGE
 
 # The dev server's own default is one day.
 EMBEDDED_RETENTION = timedelta(weeks=4)
+_TIME_TO_ANSWER = timedelta(seconds=5)
+_MOST_SILENCES = 4
 
 log = structlog.get_logger("homeward")
 
@@ -52,6 +57,36 @@ async def connect(settings: Settings, servers: Servers, runtime: Runtime) -> Cli
             f"{servers.temporal_address} ({cause}). Check HOMEWARD_TEMPORAL_ADDRESS, such as host:7233."
         ) from None
     return client
+
+
+async def answers(client: Client) -> bool:
+    try:
+        return await client.service_client.check_health(timeout=_TIME_TO_ANSWER)
+    except RPCError:
+        return False
+
+
+@asynccontextmanager
+async def giving_up_without(client: Client, *, ask_every: float) -> AsyncIterator[None]:
+    """The SDK waits for a lost server for ever, which suits a service and not a person at a terminal."""
+
+    async def watch() -> None:
+        silences = 0
+        while silences < _MOST_SILENCES:
+            await asyncio.sleep(ask_every)
+            silences = 0 if await answers(client) else silences + 1
+        deadline.reschedule(0)
+
+    watcher = asyncio.create_task(watch())
+    try:
+        async with asyncio.timeout(None) as deadline:
+            yield
+    except TimeoutError:
+        if not deadline.expired():
+            raise
+        raise BusyError("Temporal stopped answering. Stored work is safe; run this again") from None
+    finally:
+        watcher.cancel()
 
 
 def _tls(settings: Settings) -> TLSConfig | bool:

@@ -141,6 +141,20 @@ def test_a_command_killed_between_steps_resumes_without_asking_for_a_stored_draf
     assert alive(orphans) == []
 
 
+def test_a_command_that_loses_temporal_says_so_and_the_next_one_finishes(homeward, folder, claude, tmp_path):
+    lost = threading.Event()
+    claude.replies(message(json.dumps(sound_plan()), gate=lost), sound_plan())
+    args = ("plan", save(tmp_path / "chart.json", sound_chart()), "--planner", "claude")
+    command = homeward.start(*args, HOMEWARD_SWEEP_SECONDS="0.2")
+    wait_until(lambda: claude.requests)
+    everything = folder.processes()
+    everything[1].kill()
+    lost.set()
+    assert "Temporal stopped answering" in command.communicate(timeout=120)[1]
+    assert (command.returncode, alive(everything)) == (2, [])
+    assert [stay["lane"] for stay in homeward.json(*args)] == ["green"]
+
+
 def test_a_yellow_stay_survives_the_death_of_everything_and_takes_temporals_own_signal(
     homeward, start, folder, tmp_path
 ):

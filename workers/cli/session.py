@@ -44,13 +44,18 @@ def with_worker(
     resident: bool = False,
     drafts: bool = True,
 ) -> T:
-    from workers.worker import working  # Temporal's SDK is slow to import, and most commands do without it.
+    # Temporal's SDK is slow to import, and most commands do without it.
+    from workers.temporal import giving_up_without
+    from workers.worker import working
 
     async def run(running: Servers) -> T:
         async with working(
             settings, running, Planners(settings), method=method, resident=resident, drafts=drafts
         ) as homeward:
-            return await work(homeward, running)
+            if resident:
+                return await work(homeward, running)
+            async with giving_up_without(homeward.temporal, ask_every=settings.sweep_seconds):
+                return await work(homeward, running)
 
     with servers(settings) as running:
         return asyncio.run(run(running))

@@ -1,15 +1,14 @@
 """The routes that need no credential. None gives patient data."""
 
 import asyncio
-from collections.abc import Awaitable
 from typing import Any
 
 from fastapi import APIRouter, Response
-from temporalio.service import RPCError
 
 from homeward.fhir.auth import public_key_set, read_key
-from homeward.store.database import UNAVAILABLE
+from homeward.store.database import UNAVAILABLE, Pool
 from schemas.base import Contract
+from workers import temporal
 from workers.web.site import ThisSite
 
 router = APIRouter(tags=["Health"])
@@ -28,12 +27,9 @@ async def health() -> dict[str, bool]:
 
 @router.get("/readyz", responses={503: {"model": Readiness}})
 async def readiness(site: ThisSite, response: Response) -> Readiness:
-    postgres, temporal = await asyncio.gather(
-        _answers(site.pool.fetchval("SELECT true")),
-        _answers(site.homeward.temporal.service_client.check_health()),
-    )
-    response.status_code = 200 if postgres and temporal else 503
-    return Readiness(postgres=postgres, temporal=temporal)
+    up = await asyncio.gather(_answers(site.pool), temporal.answers(site.homeward.temporal))
+    response.status_code = 200 if all(up) else 503
+    return Readiness(postgres=up[0], temporal=up[1])
 
 
 @router.get("/.well-known/jwks.json")
@@ -44,8 +40,8 @@ def key_set(site: ThisSite) -> dict[str, Any]:
     return public_key_set(keys) if keys else {"keys": []}
 
 
-async def _answers(asked: Awaitable[bool]) -> bool:
+async def _answers(pool: Pool) -> bool:
     try:
-        return await asyncio.wait_for(asked, 5)
-    except (*UNAVAILABLE, RPCError):
+        return bool(await asyncio.wait_for(pool.fetchval("SELECT true"), 5))
+    except UNAVAILABLE:
         return False
