@@ -1,14 +1,12 @@
 """Sorting the resources in a set of files into charts.
 
 A bulk export is ordered by resource type, not by patient, and may be larger than memory. So resources
-pass through a private SQLite database, which is unlinked as it is opened, and charts come out one by one.
-Only this process reads it, so entries are kept in `marshal`'s format, which is faster than JSON.
+wait in a spool, a private SQLite database says whose each is, and charts come out one by one.
 """
 
-import marshal
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from datetime import UTC
 from functools import lru_cache
 from pathlib import Path
@@ -22,16 +20,20 @@ from homeward.chart.source import Source
 from homeward.chart.stay import MALFORMED
 from homeward.errors import InputError
 from homeward.fhir.files import SUFFIXES, NotFhirError, entries_in, files_in, read_entries
+from homeward.fhir.spool import Spool
 
 # These belong to no chart by themselves, and come in when a record points to them.
 _REFERENCED = ("Medication", "Specimen")
 _SENT = Path("chart")
 _TABLES = """
-    CREATE TABLE entries (file INTEGER, type TEXT, reference TEXT, patient TEXT, encounter TEXT, entry BLOB);
+    CREATE TABLE entries (
+        start INTEGER PRIMARY KEY, size INTEGER, file INTEGER,
+        type TEXT, reference TEXT, patient TEXT, encounter TEXT
+    );
     CREATE TABLE keys (key TEXT, entry INTEGER);
 """
 # A reference means the resource in its own file if there is one: two Bundles may both hold "Medication/1".
-_TARGET = "SELECT entry FROM targets WHERE key = ? ORDER BY file != ?, file DESC LIMIT 1"
+_TARGET = "SELECT start, size FROM targets WHERE key = ? ORDER BY file != ?, file DESC LIMIT 1"
 # An entry belongs to the Patient that it names or, failing that, to the patient of its Encounter.
 _PLACE_ENTRIES = """
     CREATE INDEX keys_by_key ON keys (key);
@@ -64,10 +66,11 @@ class Export:
         self.paths = list(paths)
         self.skipped: list[Path] = []
         self._files: list[Path] = []
-        self._db = sqlite3.connect("", check_same_thread=False)
         # Thousands of orders point to the same few Medications.
         self._target = lru_cache(maxsize=2048)(self._find)
-        try:
+        with ExitStack() as opened:
+            self._spool = opened.enter_context(closing(Spool()))
+            self._db = opened.enter_context(closing(sqlite3.connect("", check_same_thread=False)))
             self._db.executescript(_TABLES)
             for path in self.paths:
                 self._read_folder(path) if path.is_dir() else self._read_file(path)
@@ -75,19 +78,17 @@ class Export:
                 self.paths.append(_SENT)
                 self._store(_SENT, entries_in(sent, str(_SENT)))
             self._db.executescript(_PLACE_ENTRIES)
-        except BaseException:
-            self._db.close()
-            raise
+            self._opened = opened.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
-        self._db.close()
+        self._opened.close()
 
     def encounters(self) -> Iterator[Json]:
-        for (entry,) in self._db.execute("SELECT entry FROM entries WHERE type = 'Encounter'"):
-            yield marshal.loads(entry)["resource"]
+        for extent in self._db.execute("SELECT start, size FROM entries WHERE type = 'Encounter'"):
+            yield self._spool.get(*extent)["resource"]
 
     def find_stays(self, source: Source, named: Collection[str] = ()) -> dict[str, list[str]]:
         """Encounter ids by patient: all the stays, or the named ones. It is an error to find none."""
@@ -135,28 +136,31 @@ class Export:
 
     def _store(self, path: Path, entries: Iterable[Json]) -> None:
         self._files.append(path)
+        self._db.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)", self._rows(entries))
+
+    def _rows(self, entries: Iterable[Json]) -> Iterator[tuple[int | str | None, ...]]:
         for entry in entries:
             resource = entry["resource"]
             kind = resource["resourceType"]
             if kind not in CLINICAL_TYPES and kind not in ("Patient", *_REFERENCED):
                 continue
             resource.pop("text", None)  # The narrative repeats the fields, and is never read.
-            keys = [_storable(key) for key in (patient_key(resource), encounter_key(resource))]
-            row = (len(self._files), kind, reference_to(resource), *keys, marshal.dumps(entry))
-            stored = self._db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid
+            start, size = self._spool.put(entry)
+            patient, encounter = _storable(patient_key(resource)), _storable(encounter_key(resource))
+            yield start, size, len(self._files), kind, reference_to(resource), patient, encounter
             if kind in ("Patient", "Encounter", *_REFERENCED):
-                names = {(_storable(key), stored) for key in keys_of(resource, entry["fullUrl"])}
+                names = {(_storable(key), start) for key in keys_of(resource, entry["fullUrl"])}
                 self._db.executemany("INSERT INTO keys VALUES (?, ?)", names)
 
     def _owned(self, owner: str, only: str = "") -> tuple[list[Json], list[int]]:
         """A patient's entries and their files. Of two copies of a resource, the later update is kept."""
         kept: dict[str, tuple[Json, int]] = {}
-        for reference, file, stored in self._db.execute(
-            "SELECT reference, file, entries.entry FROM owners JOIN entries ON entries.rowid = owners.entry "
+        for reference, file, start, size in self._db.execute(
+            "SELECT reference, file, start, size FROM owners JOIN entries ON entries.rowid = owners.entry "
             f"WHERE owner = ? {only} ORDER BY owners.entry",
             (owner,),
         ):
-            copy = marshal.loads(stored), file
+            copy = self._spool.get(start, size), file
             kept[reference] = self._newer(kept[reference], copy) if reference in kept else copy
         return [entry for entry, _ in kept.values()], [file for _, file in kept.values()]
 
@@ -198,7 +202,7 @@ class Export:
 
     def _find(self, key: str | None, file: int) -> Json | None:
         row = self._db.execute(_TARGET, (key, file)).fetchone()
-        return marshal.loads(row[0]) if row else None
+        return self._spool.get(*row) if row else None
 
     def _why_no_stay(self, source: Source, missing: set[str]) -> str:
         ids = {encounter["id"] for encounter in self.encounters()}
