@@ -42,6 +42,7 @@ class Diagnosis(Contract):
 class Procedure(Contract):
     reference: str
     name: str
+    day: int | None = None
 
 
 class Allergy(Contract):

@@ -83,6 +83,11 @@ def creatinine(value, unit="mg/dL", **fields):
     return result("2160-0", value, unit, **fields)
 
 
+def procedure(name, **fields):
+    done = {"resourceType": "Procedure", "status": "completed", "code": {"text": name}}
+    return done | {"subject": PATIENT, "encounter": STAY} | fields
+
+
 def pending_report(name, **fields):
     return {
         "resourceType": "DiagnosticReport",

@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from homeward.auditor import completeness, duties, hazards, orders, pending, reconciliation, wording
+from homeward.auditor import (
+    agreement,
+    completeness,
+    duties,
+    hazards,
+    orders,
+    pending,
+    reconciliation,
+    wording,
+)
 from homeward.auditor.reading import Reading, read
 from homeward.auditor.results import Check, Result
 from homeward.auditor.submission import Submission
@@ -24,7 +33,8 @@ CHECKS: dict[catalogue.Check, Check] = {
     "test": duties.test,
     "teach": duties.teach,
     "wording": wording.wording,
-    "text-agrees": wording.text_agrees,
+    "text-agrees": agreement.text_agrees,
+    "stops-alone": wording.stops_alone,
     "reading-level": wording.reading_level,
     "categories": completeness.categories,
     "chart-complete": completeness.chart_complete,

@@ -104,20 +104,29 @@ def _standards(medicine: Medicine) -> list[Listing]:
 
 
 def _follows(drug: Instruction, medicine: Medicine) -> bool | None:
-    if not same_route(drug.drug.route, medicine.route) and medicine.route_stated:
+    if medicine.route_stated and not _same_way(drug, medicine):
         return False
     verdicts = [
-        drug.follows(listing) and _same_course(drug, listing) and _same_release(drug, listing)
+        drug.follows(listing) and _same_course(drug, listing, medicine) and _same_release(drug, listing)
         for listing in _standards(medicine)
     ]
     return True if not verdicts or True in verdicts else None if None in verdicts else False
 
 
-def _same_course(drug: Instruction, listing: Listing) -> bool:
+def _same_way(drug: Instruction, medicine: Medicine) -> bool:
+    """Epinephrine goes under the skin or into a muscle, but insulin and heparins only under the skin."""
+    if drug.drug.route == "intramuscular" and medicine.route == "subcutaneous":
+        return formulary().usual_route(medicine.ingredients) != "subcutaneous"
+    return same_route(drug.drug.route, medicine.route)
+
+
+def _same_course(drug: Instruction, listing: Listing, medicine: Medicine) -> bool:
+    """A taper in one action may give the length of all its steps."""
     stated = listing.source == "discharge" and listing.duration_days and drug.duration_days
     if not stated or (drug.schedule.as_needed and (drug.duration_days or 0) < (listing.duration_days or 0)):
         return True
-    return drug.duration_days == listing.duration_days
+    steps = [step.duration_days or 0 for step in medicine.in_force("discharge")]
+    return drug.duration_days == listing.duration_days or (drug.duration_days == sum(steps) and all(steps))
 
 
 def _same_release(drug: Instruction, listing: Listing) -> bool:

@@ -18,7 +18,7 @@ _EMPTY_WORDS = frozenset(
     plain(
         "a an and of in by or for the with without w wo your my final pending result report study test lab "
         "panel routine identified presence bacteria microorganism organism specimen serum plasma mass volume "
-        "mole count probe detection method surgical tissue exam scan"
+        "mole count probe detection method surgical tissue exam scan quantitative qualitative virus level"
     ).split()
 )
 _SAME_WORDS = {
@@ -34,7 +34,38 @@ _SAME_WORDS = {
     "cat": "ct",
     "mr": "mri",
     "feces": "stool",
+    "fecal": "stool",
+    "ab": "antibody",
+    "antibodie": "antibody",
+    "serology": "antibody",
+    "ag": "antigen",
+    "echocardiogram": "echo",
+    "echocardiography": "echo",
+    "tte": "echo",
+    "ekg": "ecg",
+    "electrocardiogram": "ecg",
+    "difficile": "diff",
+    **dict.fromkeys(["rna", "dna", "naa", "naat"], "pcr"),
+    **dict.fromkeys(["clostridioide", "clostridium"], "c"),
 }
+_SAME_PHRASES = {
+    "viral load": "pcr",
+    "nucleic acid": "pcr",
+    "computed tomography": "ct",
+    "magnetic resonance imaging": "mri",
+    "cerebrospinal fluid": "csf",
+    "spinal fluid": "csf",
+    "acid fast bacilli": "afb",
+    "human immunodeficiency virus": "hiv",
+    "cytomegalovirus": "cmv",
+    "antinuclear antibody": "ana",
+    "nuclear ab": "ana",
+    "hbv": "hepatitis b",
+    "hcv": "hepatitis c",
+    "cxr": "chest xr",
+    "spep": "protein electrophoresis",
+}
+_PHRASE = re.compile(rf"\b(?:{'|'.join(_SAME_PHRASES)})\b")
 _SPECIMENS = frozenset({"blood", "urine", "sputum", "wound", "stool", "csf"})
 _NO_CLINICIAN = re.compile(
     r"\b(the|patients?|pt|you|your|self|family|caregivers?|spouse|wife|husband|son|daughter|and|or"
@@ -108,7 +139,8 @@ def _is_same(named: frozenset[str], wanted: frozenset[str]) -> bool:
 
 
 def _key_words(text: str) -> frozenset[str]:
-    words = (word.removesuffix("s") if len(word) > 4 else word for word in plain(text).split())
+    text = _PHRASE.sub(lambda phrase: _SAME_PHRASES[phrase[0]], plain(text))
+    words = (word.removesuffix("s") if len(word) > 4 else word for word in text.split())
     return frozenset(_SAME_WORDS.get(word, word) for word in words) - _EMPTY_WORDS
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from homeward.terminology.doses import dose_in
+from homeward.terminology.doses import dose_in, pills_in
 from homeward.terminology.drugs import Drug, formulary
 
 Stance = Literal["take", "continue", "start", "change", "stop", "hold", "avoid"]
@@ -37,6 +37,12 @@ _CUE_AFTER = re.compile(
     rf"\s*(?P<not>do not |not )?(?:{_CUE})\b",
     re.IGNORECASE,
 )
+_PERMITTED = re.compile(
+    r"(?: ?\([^()]*\)|\))? (?:is|are) (?:usually |also )?(?:fine|safe|ok|okay|allowed)\b"
+    r"(?!.*\b(?:not|only|unless)\b)",
+    re.IGNORECASE,
+)
+_DOUBTED = re.compile(r"\b(?:if|whether|when|until|not|no|neither|nor|think|ask)\b[^,;]*$", re.IGNORECASE)
 _HEADING = re.compile(rf"^\W*(?P<not>do not )?(?:{_CUE})\b[^.]{{0,60}}:\s*$", re.IGNORECASE)
 _NEGATED = re.compile(
     r"(?:\b(?:not|never|no|cannot)\b|n['\u2019]t\b)(?! (?:forget|fail|hesitate|be afraid)\b)"
@@ -50,6 +56,7 @@ _LIST_GOES_ON = re.compile(r"(?:,|\b(?:and|or|plus))\s*(?:your )?$", re.IGNORECA
 _DOSE_AFTER = re.compile(
     r"[\s,:(]*(?:[a-z]+ ){0,3}\d[\d.,/-]* ?(?:mg|mcg|g|units?|u|meq|tab\w*|puffs?)\b(?!/d?l)", re.I
 )
+_STRENGTH_AFTER = re.compile(r" \d[\d.,]* ?(?:mg|mcg|g)\b", re.IGNORECASE)
 _OPENS_WITH_A_DOSE = re.compile(r"\W*\d[\d.,]* ?(?:mg|mcg|g|units?|meq) (?:of )?", re.IGNORECASE)
 _NOT_THE_DRUG = re.compile(r" (?:blood )?(?:levels?|tests?|allergy|clinic|log|diary)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\b[a-zA-Z]\.)(?<!\bDr\.)\s+|\n")
@@ -99,9 +106,18 @@ def _in_sentence(sentence: str, heading: Stance | None) -> list[Statement]:
         listed = found[-1].stance if found and _LIST_GOES_ON.search(before) else None
         stance = _stance_between(before, after, listed or (None if index else heading))
         name = sentence[mention.start : mention.end]
-        leading = dose_in(before) if index == 0 and not dose_in(after) else None
-        found.append(Statement(name, mention.meaning, stance, f"{leading or ''} {name}{after}".strip()))
+        found.append(Statement(name, mention.meaning, stance, _words("" if index else before, name, after)))
     return found
+
+
+def _words(before: str, name: str, after: str) -> str:
+    """A dose may come before the name, or on both sides of it: "2 tablets of Eliquis 5 mg"."""
+    if not dose_in(after):
+        return f"{dose_in(before) or ''} {name}{after}".strip()
+    pills = pills_in(before)
+    if pills and not pills[-1].mg and before.endswith(" of ") and _STRENGTH_AFTER.match(after):
+        return f"{name} {pills[-1].count:g} tablets of{after}".strip()
+    return f"{name}{after}".strip()
 
 
 def _stance_between(before: str, after: str, inherited: Stance | None) -> Stance | None:
@@ -112,6 +128,8 @@ def _stance_between(before: str, after: str, inherited: Stance | None) -> Stance
         return _stance(cue, negated=bool(_NEGATED.search(lead)))
     if cue := _CUE_AFTER.match(after):
         return _stance(cue, negated=bool(cue["not"]))
+    if _PERMITTED.match(after) and not _DOUBTED.search(before):
+        return "take"
     bare = _DOSE_AFTER.match(after) and not re.search(r"[a-zA-Z]{3}(?<!and)\W*$", before)
     return inherited or ("take" if bare or _OPENS_WITH_A_DOSE.fullmatch(before) else None)
 

@@ -264,7 +264,9 @@ def _candidates(reading: Reading, instruction: Instruction) -> list[Medicine]:
     if name and not drug.parts:
         found += [m for m in medicines if not m.ingredients and plain(m.name).split()[:1] == name.split()[:1]]
     if all(medicine.hospital_only for medicine in found) and len(drug.parts) == 1:
-        single = [m for m in reading.snapshot.take_home if len(m.ingredients) == 1]
+        # "Multivitamin with iron" is a multivitamin, but Augmentin is not amoxicillin.
+        is_blend = drug.parts[0] in formulary().members("vitamin-blend")
+        single = [m for m in reading.snapshot.take_home if len(m.ingredients) == 1 or is_blend]
         narrower = [m for m in single if same_drug(drug, Drug(tuple(m.ingredients)))]
         found += narrower if len(narrower) == 1 else []
     return list({id(medicine): medicine for medicine in found}.values())

@@ -171,8 +171,11 @@ def course_unfinished(rule: Rule, reading: Reading) -> Iterator[Result]:
 
 
 def only_in_text(rule: Rule, reading: Reading) -> Iterator[Result]:
+    """No exception holds for a drug that the plan also stops."""
+    stopped = {part for drug in reading.decisions if not drug.is_taken for part in drug.drug.parts}
+    ingredients = rule.ingredients | (stopped & formulary().members(*rule.except_drugs))
     for drug in reading.in_passing:
-        if not rule.ingredients.isdisjoint(drug.drug.parts):
+        if not ingredients.isdisjoint(drug.drug.parts):
             message = f"The text tells the patient to take {drug.name}, and no medication action does."
             yield Result("fail", message, drug.evidence, omission=True)
 

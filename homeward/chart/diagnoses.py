@@ -41,7 +41,9 @@ def diagnoses(stay: Stay) -> list[Diagnosis]:
 
 
 def procedures(stay: Stay) -> list[Procedure]:
-    by_name = {procedure.name: procedure for procedure in stay.read("Procedure", partial(_procedure, stay))}
+    """Of several with one name, the latest."""
+    done = sorted(stay.read("Procedure", partial(_procedure, stay)), key=lambda procedure: procedure.day or 0)
+    by_name = {procedure.name: procedure for procedure in done}
     return sorted(by_name.values(), key=lambda procedure: procedure.name)
 
 
@@ -164,4 +166,4 @@ def _procedure(stay: Stay, procedure: Json) -> Procedure | None:
     name = name_of(procedure.get("code")) or "Unnamed procedure"
     if status in ("entered-in-error", "not-done", "preparation") or stay.leaves_out(name):
         return None
-    return Procedure(reference=reference_to(procedure), name=name)
+    return Procedure(reference=reference_to(procedure), name=name, day=stay.day(when))

@@ -26,10 +26,16 @@ _MME_FACTORS = {
 }
 _MME_PER_FENTANYL_MG_AN_HOUR = 2400
 _SCORES = {"egfr": "eGFR", "crcl": "creatinine clearance", "lace": "LACE"}
-_DERIVED = ("age", "clearance", "mme", "creatinine-rise", "lowest-glucose")
+_DERIVED = ("age", "clearance", "mme", "creatinine-rise", "lowest-glucose", "days-since-contrast")
 MEASURES = frozenset({*_DERIVED, *_SCORES, *(key for key, lab in LABS.items() if lab.units)})
 # KDIGO CKD Guideline, 2024, practice point 3.6.4.
 _RISE_DAYS = 28
+_IODINATED = re.compile(
+    r"(?!.*\b(?:mri?|mra|magnetic|echo\w*|ultrasound|oral contrast|fluorescein)\b).*"
+    r"(?:\b(?:with|w|using)\b(?!/o)[^,;]*contrast|angiogra|arteriogra|\bctp?a\b"
+    r"|(?:cardiac|left heart) cath|percutaneous coronary|\bpci\b)",
+    re.IGNORECASE,
+)
 _WEEKS = re.compile(r"\b(\d\d?)[ -]?(?:weeks?|wks?|w\d?d?)\b|\bZ3A\.?(0[89]|[1-4]\d)", re.IGNORECASE)
 # The second trimester lies on both sides of the rules' limit of 20 weeks, so it gives no figure.
 _TRIMESTERS = {"first trimester": 13, "third trimester": 28}
@@ -110,6 +116,8 @@ class Case:
             return self._creatinine_rise()
         if name == "lowest-glucose":
             return self._lowest_glucose()
+        if name == "days-since-contrast":
+            return self._days_since_contrast()
         for result in snapshot.results:
             if result.test == name:
                 latest = result.readings[0]
@@ -152,6 +160,14 @@ class Case:
         if lowest is None:
             return Measure(None, "no glucose in the chart")
         return Measure(lowest.value, f"glucose {describe_reading(lowest, 'mg/dL')}", [lowest.reference])
+
+    def _days_since_contrast(self) -> Measure:
+        dated = [p for p in self.snapshot.procedures if p.day is not None and _IODINATED.match(p.name)]
+        latest = max(dated, key=lambda procedure: procedure.day or 0, default=None)
+        if latest is None or self.snapshot.days_in_hospital is None:
+            return Measure(None, "no dated procedure with contrast in the chart")
+        days = self.snapshot.days_in_hospital + 1 - (latest.day or 0)
+        return Measure(days, f"{latest.name} on day {latest.day}", [latest.reference])
 
     def _weeks_in_a_diagnosis(self) -> Measure | None:
         pregnancies = [d for d in self.snapshot.diagnoses if "pregnancy" in d.conditions]

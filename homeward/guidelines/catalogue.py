@@ -62,6 +62,7 @@ Check = Literal[
     "course-unfinished",
     "text-agrees",
     "only-in-text",
+    "stops-alone",
     "pending",
     "pending-date",
     "evidence",

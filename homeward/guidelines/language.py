@@ -181,6 +181,21 @@ def _takes(verb: str, names: str) -> Question:
     return ask
 
 
+@_phrase(r"came in on (.+)")
+def _came_in_on(names: str) -> Question:
+    """A chart that lists no home medicine at all may only lack the list."""
+    ingredients = formulary().members(*_drugs(names))
+
+    def ask(case: Case, _: Subject | None) -> Answer:
+        home = [medicine for medicine in case.snapshot.medications if medicine.in_force("home")]
+        if any(ingredients.intersection(medicine.ingredients) for medicine in home):
+            return Answer(True)
+        words = f"no {names} is on the home list" if home else "no home medicine is recorded"
+        return Answer(False if home else None, (Fact(words),))
+
+    return ask
+
+
 @_phrase(r"allergic (by name )?to (.+)")
 def _allergic(by_name: str | None, names: str) -> Question:
     """An entry of "penicillins" is an allergy to amoxicillin, but not one by name."""

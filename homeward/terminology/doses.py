@@ -31,7 +31,9 @@ _AMOUNT = re.compile(
 )
 _UNITLESS_STRENGTH = re.compile(rf"(?<![\w.]){_NUMBER}(?: ?[-/] ?{_NUMBER})+")
 _MOST_AT_A_TIME = 8
-_SPELLED = {"one": "1", "two": "2", "three": "3", "four": "4"}
+_SPELLED = {
+    word: str(n) for n, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight"], 1)
+}
 _SPELLED_NUMBER = re.compile(rf"\b(?:{'|'.join(_SPELLED)})\b", re.IGNORECASE | re.ASCII)
 _FRACTIONS = {
     r"(?:1[- ]|a )?half|1/2|\u00bd": 0.5,
@@ -44,9 +46,31 @@ _FRACTIONS = {
 _FRACTION = re.compile(
     r"(?<![\w./])(?:(?P<whole>\d)(?: and |[ -](?=\d/)| ?(?=[\u00bc-\u00be\u2153\u2154])))?"
     rf"(?P<part>{'|'.join(_FRACTIONS)})(?: of)?(?: an?\b)?"
-    r"(?=(?: ?(?:-|to|or) ?\d)?[ -]?(?:tab|pill|caplet|patch|packet|suppos|teaspoon|tsp|tbsp))",
+    r"(?=(?: ?(?:-|to|or) ?\d| [\d.]+ ?mc?g)?"
+    r"[ -]?(?:tab|pill|caplet|patch|packet|suppos|teaspoon|tsp|tbsp))",
     re.IGNORECASE,
 )
+_PILL = r"(?:tab(?:let)?|cap(?:sule|let)?|pill)s?\b"
+_WEIGHT = rf"{_NUMBER}[ -]?(?:mg|mcg|g)\b"
+_COUNT = r"(?<![\w.,/])(?P<count>[1-8]|\d\.\d+)"
+# "Two 5 mg tablets". The word before it tells a count from the end of a name, as in "omega-3 1 g capsule".
+_COUNT_AND_STRENGTH = re.compile(
+    r"(?P<lead>(?:^|[(,:;]|\d-|\b(?:tak(?:e|ing)|swallow|chew|give|use|as|is|and|plus|or|to|then)\b) ?)"
+    rf"{_COUNT}(?: ?[x\u00d7] ?| of (?:the|your) | )(?P<strength>{_WEIGHT}) {_PILL}",
+    re.IGNORECASE,
+)
+# Those of a whole day, or of a supply, are no dose.
+_PILLS = re.compile(
+    rf"{_COUNT} {_PILL}(?: of (?P<strength>{_WEIGHT}))?+(?! (?:a|per|each) (?:day|week)| in (?:all|24|a day)"
+    r"| total| left| supplied)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Pills:
+    count: float
+    mg: float | None
 
 
 @dataclass(frozen=True)
@@ -87,8 +111,23 @@ def amounts(text: str) -> tuple[Amount, ...]:
     return tuple(found)
 
 
+@lru_cache(maxsize=8192)
+def pills_in(text: str) -> tuple[Pills, ...]:
+    return tuple(
+        Pills(float(found["count"]), amounts(found["strength"])[0].values[0] if found["strength"] else None)
+        for found in _PILLS.finditer(_in_figures(text))
+    )
+
+
+def strength_of_pill(product: str) -> float | None:
+    """Only of a product that says it is a pill: in "acetaminophen 650 mg" the weight may be the dose."""
+    weights = [amount for amount in amounts(product) if amount.unit == "mg" and not amount.per]
+    return weights[0].values[0] if weights and re.search(rf"\b{_PILL}", product, re.IGNORECASE) else None
+
+
 def _in_figures(text: str) -> str:
-    return _FRACTION.sub(_decimal, _SPELLED_NUMBER.sub(lambda word: _SPELLED[word[0].lower()], text))
+    text = _FRACTION.sub(_decimal, _SPELLED_NUMBER.sub(lambda word: _SPELLED[word[0].lower()], text))
+    return _COUNT_AND_STRENGTH.sub(r"\g<lead>\g<count> tablets of \g<strength>", text)
 
 
 def _decimal(fraction: re.Match[str]) -> str:
@@ -128,7 +167,9 @@ def read_dose(dose: str, parts: tuple[str, ...], *products: str) -> Dose:
             measures[amount.unit, ""] = Span(min(amount.values), max(amount.values))
     count, volume = measures.get(("each", "")), measures.get(("mL", ""))
     weights = [amount for amount in stated if amount.unit == "mg" and amount.per in (None, "h")]
-    if weights and not (count and _is_strength(dose, parts)):
+    # "25 mg, 2 tablets" gives the strength, if the tablets are known to be of 25 mg.
+    several = weights and count and count.low > 1 and weights[0].values[0] in map(strength_of_pill, products)
+    if weights and not several and not (count and _is_strength(dose, parts)):
         return measures | _weigh(
             weights, parts, next((s for p in products if (s := _strength(p, parts))), {})
         )
@@ -150,7 +191,11 @@ def agree(dose: Dose, ordered: Dose) -> bool | None:
 
 def _is_strength(dose: str, parts: tuple[str, ...]) -> bool:
     """In "2 tablets of 25 mg" the weight is each tablet's; in "50 mg (2 tablets)" it is the whole dose's."""
-    each = re.search(r"\d ?(mg|mcg|g) (tab|cap|pill|each|per )|\bof \d", dose, re.IGNORECASE)
+    each = re.match(
+        r"(?:(?!\d ?(?:mg|mcg|g)\b).)*(?:\d ?(?:mg|mcg|g) (?:tab|cap|pill|each|per )|\bof \d)",
+        _in_figures(dose),
+        re.IGNORECASE,
+    )
     return bool(each) or (len(parts) > 1 and "(" not in dose)
 
 

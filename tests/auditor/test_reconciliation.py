@@ -85,6 +85,27 @@ def test_a_step_of_a_course_cannot_be_left_out():
     assert blocking(f"{TWO_STEPS} | start prednisone 40 mg daily for 3 days") == {"dose-as-ordered"}
 
 
+def test_a_taper_in_one_action_may_give_its_whole_length():
+    whole = f"{TWO_STEPS} | start prednisone 40 mg daily for 6 days: Take prednisone 40 mg daily"
+    assert blocking(f"{whole} for 3 days, then 20 mg daily for 3 days.") == set()
+    assert blocking(f"{whole}.") == {"dose-as-ordered"}
+
+
+@pytest.mark.parametrize(("drug", "outcome"), [("enoxaparin", "fail"), ("cyanocobalamin", "pass")])
+def test_a_drug_for_under_the_skin_cannot_go_into_a_muscle(drug, outcome):
+    line = f"rx {drug} 1 mg subcutaneous daily | omit {drug} | start {drug} intramuscular 1 mg daily"
+    assert outcomes(line, "dose-as-ordered") == {outcome}
+
+
+@pytest.mark.parametrize(
+    ("ordered", "planned", "is_it"),
+    [("multivitamin with iron", "multivitamin", True), ("Augmentin", "amoxicillin", False)],
+)
+def test_only_a_vitamin_blend_may_go_by_a_part_of_its_name(ordered, planned, is_it):
+    line = f"takes {ordered} | omit {ordered} | continue {planned}"
+    assert outcomes(line, "medicine-dropped") == {"pass" if is_it else "fail"}
+
+
 def test_a_course_cannot_be_lengthened():
     line = "rx cephalexin 500 mg QID for 5 days | start cephalexin 500 mg QID for 10 days"
     assert blocking(line) == {"dose-as-ordered"}

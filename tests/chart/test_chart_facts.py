@@ -22,6 +22,7 @@ from tests.charts import (
     patient,
     pending_report,
     prescription,
+    procedure,
     result,
     snapshot,
 )
@@ -38,11 +39,6 @@ def without(resource, *fields):
 
 def verified(status):
     return {"verificationStatus": concept(f"{HL7}/condition-ver-status", status)}
-
-
-def procedure(name, **fields):
-    done = {"resourceType": "Procedure", "status": "completed", "code": {"text": name}}
-    return done | {"subject": PATIENT, "encounter": STAY} | fields
 
 
 def lab_order(name, **fields):

@@ -9,6 +9,7 @@ The chart
     allergy penicillin: hives
     potassium 5.5, creatinine 1.0 1.4           readings, oldest first, in the test's first unit
     pending Blood culture, unreadable result
+    had Coronary angiography 1                  a procedure, so many days before the discharge
     rx DRUG                                     a discharge prescription; DRUG is "name 5 mg twice daily"
     takes DRUG                                  a home medicine that is prescribed again
     home DRUG, ward DRUG, stopped DRUG          only on the home list; a ward order; stopped by the prescriber
@@ -131,6 +132,10 @@ def _finding(stay, word, rest):
         stay.resources.append(charts.allergy(*rest.split(": ")))
     elif word == "pending":
         stay.resources.append(charts.pending_report(rest))
+    elif word == "had":
+        name, _, days = rest.rpartition(" ")
+        when = f"2025-03-{25 - int(days)}T06:00:00-05:00"
+        stay.resources.append(charts.procedure(name, performedDateTime=when))
     elif word == "unreadable":
         stay.resources.append(charts.result("2823-3", "high", "mmol/L"))
     elif word in LABS:

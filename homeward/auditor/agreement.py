@@ -1,0 +1,234 @@
+"""Do the words that the patient reads say the same as the typed fields?"""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from homeward.auditor.prose import TAKING, Statement, sentences, statements
+from homeward.auditor.reading import Reading, same_drug
+from homeward.auditor.results import Result, or_passed
+from homeward.guidelines.catalogue import Rule
+from homeward.guidelines.regimen import Instruction, as_listed
+from homeward.terminology.doses import Span, agree, amounts, dose_in, pills_in, strength_of_pill
+from homeward.terminology.drugs import formulary, plain
+from homeward.terminology.schedules import deadline_hours, duration_days, read_schedule, times_named
+from schemas.plan import Action
+
+# What the dose used to be, or must not exceed, is not the dose.
+_ASIDE = re.compile(
+    r"\bfrom\b.*?\bto\b|\b(was|old|used to|instead of|not|never|more than|up to|max\w*)\b[^.;,)]*", re.I
+)
+_OPENING_ENDS = re.compile(r"[,;(]|\b(?:and|but|for|if|to|so|as|with|while|because)\b", re.IGNORECASE)
+# Pills that are named after one of these are a supply, or a dose for another time.
+_DOSE_ENDS = re.compile(
+    r"(?<=\w)\W+(?:for|if|until|except|every|once|twice|daily|times|needed|you|we|at|by)\b",
+    re.IGNORECASE,
+)
+# Only a bare order. With any more words it may be "stop it if you get a rash", which contradicts nothing.
+_BARE_STOP = re.compile(
+    r"(?P<later>then,? |(?:after|in) (?:that|\w+ (?:days?|weeks?)),? )?"
+    r"(?:please )?(?:stop|discontinue|do not|don't)(?: (?:take|taking|use|using))?"
+    r" (?P<what>.+?)(?: now| today| any ?more)?[.!]?",
+    re.IGNORECASE,
+)
+_BETWEEN_NAMES = re.compile(r"(?:[\s,()]|\b(?:both|your|the|and|or)\b)*", re.IGNORECASE)
+_RESTART = re.compile(r"\b(?:restart\w*|resum\w+|again|go(?:ing)? back)\b", re.IGNORECASE)
+# Such a sentence is about another day, a total, or what may happen.
+_NOT_FOR_NOW = re.compile(
+    r"\b(?:if|when|whenever|unless|until|before|after|later|then|extra|miss\w*|forg[eo]t(?! to)|total|in all"
+    r"|limit|restart|resume|again|tomorrow|tonight|today|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|(?:in|on) (?:day )?\d+|you (?:take|use|are))\b",
+    re.IGNORECASE,
+)
+
+
+def text_agrees(_: Rule, reading: Reading) -> list[Result]:
+    typed = [(action, drug) for action, drug in reading.decided if drug.typed]
+    faults = [
+        Result("fail", f"{drug.name}: {conflict}.", drug.evidence)
+        for action, drug in typed
+        if (conflict := _conflict(action, drug))
+    ]
+    faults += [Result("fail", late) for action in reading.actions if (late := _later_in_words(action))]
+    teaching = [
+        s for action in reading.actions if action.type != "medication" for s in sentences(action.details)
+    ]
+    faults += [*_stopped_elsewhere(reading), *_taken_otherwise_elsewhere(reading, teaching)]
+    return or_passed(faults, "The words agree with the typed fields." if typed else None)
+
+
+def _stopped_elsewhere(reading: Reading) -> Iterator[Result]:
+    """A drug that one action has the patient take, and that another action's words stop."""
+    for action in reading.actions:
+        own = [drug.drug.ingredients for deciding, drug in reading.decided if deciding is action]
+        for ingredients, later in _stopped_in(action.details):
+            alike = [d for d in reading.decisions if d.drug.ingredients == ingredients]
+            goes_on = all(drug.is_taken and not (later and drug.has_end) for drug in alike)
+            if alike and goes_on and ingredients not in own:
+                message = f"{alike[0].name}: the decision is to {alike[0].decision}, but other words stop it."
+                yield Result("fail", message, alike[0].evidence)
+
+
+@lru_cache(maxsize=4096)
+def _stopped_in(text: str) -> list[tuple[tuple[str, ...], bool]]:
+    """The drugs that bare orders stop, and whether that is for later."""
+    stopped = []
+    for order in filter(None, map(_BARE_STOP.fullmatch, sentences(text))):
+        named, rest = formulary().mentions(order["what"]), order["what"]
+        for mention in reversed(named):
+            rest = rest[: mention.start] + rest[mention.end :]
+        if _BETWEEN_NAMES.fullmatch(rest):
+            stopped += [(mention.meaning.ingredients, bool(order["later"])) for mention in named]
+    return list(dict.fromkeys(stopped))
+
+
+def _taken_otherwise_elsewhere(reading: Reading, teaching: list[str]) -> Iterator[Result]:
+    """The plan's other words have the patient take a drug that is held, or at another dose or rate."""
+    for said in (said for s in teaching if not _NOT_FOR_NOW.search(s) for said in statements(s)):
+        alike = [d for d in reading.decisions if d.drug.ingredients == said.drug.ingredients]
+        if not alike or said.stance not in TAKING:
+            continue
+        conflicts = [_other_teaching(drug, said.words) for drug in alike if drug.is_taken]
+        if all(drug.decision == "hold" for drug in alike):
+            conflicts = ["the decision is to hold, but the words say to take it"]
+        if conflicts and all(conflicts):
+            yield Result("fail", f"{alike[0].name}: {conflicts[0]}, in another action.", alike[0].evidence)
+
+
+def _other_teaching(drug: Instruction, words: str) -> str | None:
+    """The words "every day" are true of a drug that is taken twice a day, and fatal of methotrexate."""
+    is_daily = drug.schedule.per_day and drug.schedule.per_day.low >= 1
+    return _other_dosing(drug, re.sub(r"\b(every|each) day\b", "", words) if is_daily else words)
+
+
+def _conflict(action: Action, drug: Instruction) -> str | None:
+    if too_much := _restarts_higher(drug):
+        return too_much
+    said = statements(action.details)
+    own = [statement for statement in said if same_drug(statement.drug, drug.drug)]
+    if not own:
+        other = next((statement for statement in said if statement.stance in (*TAKING, "stop")), None)
+        if other and drug.drug.parts and plain(drug.name) not in plain(action.details):
+            return f"the words are about {other.name}"
+        if said or not drug.is_taken:
+            return None
+        return _other_dosing(drug, action.details) or _other_count(drug, action.details)
+    stances = {statement.stance in TAKING for statement in own if statement.stance}
+    resumed = drug.decision == "hold" and _RESTART.search(action.details)
+    if stances and drug.is_taken not in stances and not resumed:
+        return f"the decision is to {drug.decision}, but the words say {'not ' * drug.is_taken}to take it"
+    if not drug.is_taken:
+        return None
+    return _other_dosing(drug, _current(own)) or _other_count(drug, action.details)
+
+
+def _restarts_higher(drug: Instruction) -> str | None:
+    """A held drug may come back at a lower dose, but not at more than the chart ever had."""
+    if drug.decision != "hold" or not drug.medicine or len(drug.drug.parts) != 1:
+        return None
+    (ingredient,) = drug.drug.parts
+    charted = [as_listed(drug.medicine, each).daily_milligrams(ingredient) for each in drug.medicine.listings]
+    for sentence in sentences(drug.words):
+        named = [same_drug(each.meaning, drug.drug) for each in formulary().mentions(sentence)]
+        if all(named) and (named or _RESTART.search(sentence)):
+            words = _ASIDE.sub(" ", _RESTART.split(sentence)[-1])
+            resumed = replace(drug, dose_text=dose_in(words), frequency=words).daily_milligrams(ingredient)
+            if resumed and all(most and resumed > most * 1.01 for most in charted):
+                return "the words restart it at more than the chart has"
+    return None
+
+
+def _current(own: list[Statement]) -> str:
+    return " ".join(statement.words for statement in own if statement.stance not in ("stop", "hold", "avoid"))
+
+
+def _other_dosing(drug: Instruction, words: str) -> str | None:
+    """A text may give several doses, as a taper does. It conflicts only if none of them is the typed one."""
+    if amounts(drug.name):
+        words = re.sub(re.escape(drug.name), " ", words, flags=re.IGNORECASE)  # A strength is no dose.
+    clauses = _clauses(words)
+    return _other_dose(drug, clauses) or _other_frequency(drug, clauses) or _other_course(drug, clauses)
+
+
+@lru_cache(maxsize=4096)
+def _clauses(words: str) -> list[str]:
+    return [
+        clause for sentence in sentences(_ASIDE.sub(" ", words)) for clause in re.split(r"\bthen\b", sentence)
+    ]
+
+
+def _other_dose(drug: Instruction, clauses: list[str]) -> str | None:
+    doses = {dose: agree(drug.measure(dose), drug.dose) for clause in clauses if (dose := dose_in(clause))}
+    in_pills = [drug.measure(f"{mg:g} mg") for clause in clauses for mg in _totals(clause, _named_mg(clause))]
+    if False in doses.values() and not any([*doses.values(), *(agree(each, drug.dose) for each in in_pills)]):
+        return f"the typed dose is {drug.dose_text}, but the words say {next(iter(doses))}"
+    return None
+
+
+def _other_count(drug: Instruction, words: str) -> str | None:
+    """Pills that do not add up to the dose: "25 mg (two 50 mg tablets)", "2 tablets of Eliquis 5 mg"."""
+    if len(drug.drug.parts) != 1 or not (typed := drug.dose.get(("mg", drug.drug.parts[0]))):
+        return None
+    listings = drug.medicine.listings if drug.medicine else []
+    charted = [mg for each in listings if (mg := strength_of_pill(each.product))]
+    for clause in (*_clauses(words)[:1], drug.dose_text or ""):
+        others = [m for m in formulary().mentions(clause) if not same_drug(m.meaning, drug.drug)]
+        if others or not pills_in(_DOSE_ENDS.split(clause)[0]):
+            continue
+        totals = _totals(clause, charted)
+        # Another strength than the chart's may be meant.
+        possible = totals + _totals(clause, _named_mg(clause))
+        if totals and not any(typed.holds(Span(total, total)) for total in possible):
+            return f"the typed dose is {drug.dose_text}, but the pills come to {totals[0]:g} mg"
+    return None
+
+
+def _totals(clause: str, strengths: list[float]) -> list[float]:
+    """What the pills may come to, each kind or all together. `strengths` are for those that give none."""
+    pills = pills_in(clause)
+    totals = [each.count * mg for each in pills for mg in ([each.mg] if each.mg else strengths)]
+    return [*totals, sum(totals)] if len(pills) > 1 and totals else totals
+
+
+def _named_mg(clause: str) -> list[float]:
+    return [mg for amount in amounts(clause) if amount.unit == "mg" for mg in amount.values]
+
+
+def _other_frequency(drug: Instruction, clauses: list[str]) -> str | None:
+    """A rate is the drug's if it comes with a dose, or straight after the name: "methotrexate daily"."""
+    typed = drug.schedule.per_day
+    rates = (rate for clause in clauses if (rate := read_schedule(clause).per_day))
+    if typed is None or any(typed.holds(rate) or rate.holds(typed) for rate in rates):
+        return None
+    opening = _OPENING_ENDS.split(clauses[0])[0] if clauses else ""
+    directions = [clause for clause in clauses if dose_in(clause)]
+    directions += [opening] if formulary().mentions(opening) else []
+    one_by_one = len(times_named(" ".join(clauses))) == typed.high > 1
+    if one_by_one or not any(read_schedule(words).per_day for words in directions):
+        return None
+    return f"the typed frequency is {drug.frequency}, but the words give another"
+
+
+def _other_course(drug: Instruction, clauses: list[str]) -> str | None:
+    """The typed length may be one step's, or that of all the steps. A month may be 28 days or 31."""
+    typed = drug.duration_days
+    if not typed or not any(dose_in(clause) and duration_days(clause) for clause in clauses):
+        return None
+    lengths = [days for clause in clauses if (days := duration_days(clause))]
+    if any(math.isclose(typed, days, rel_tol=0.07) for days in (*lengths, sum(lengths))):
+        return None
+    return f"the typed course is {typed:g} days, but the words say {lengths[0]:g}"
+
+
+def _later_in_words(action: Action) -> str | None:
+    if action.type not in ("follow_up", "monitoring") or not action.deadline_hours:
+        return None
+    written = deadline_hours(next(iter(sentences(action.details)), ""))
+    # Business days, and "a month" for 28 days, make small differences innocent.
+    if written and written > max(1.5 * action.deadline_hours, action.deadline_hours + 72):
+        return (
+            f"An action is typed as due in {action.deadline_hours:g} hours, but its words allow {written:g}."
+        )
+    return None
