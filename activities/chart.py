@@ -18,14 +18,16 @@ from schemas.execution import Reach
 from schemas.inbox import Request
 from schemas.steps import Fetched, Row, Summarized
 
+# About 80 MB of parsed charts.
+_ENTRIES_KEPT = 10_000
+
 
 class ChartSteps:
     def __init__(self, context: Context) -> None:
         self.pool = context.pool
         # A file's ids may not be the server's, so nothing is written for its stays.
         self._reach = Reach(webhook=context.reach.webhook)
-        # One parsed chart at a time bounds memory, and costs no speed: the work holds the interpreter lock.
-        # It is kept, because one patient's stays tend to arrive together.
+        # Reading one chart at a time bounds memory, and costs no speed: the work holds the interpreter lock.
         self._turn = asyncio.Lock()
         self._held: dict[int, Chart] = {}
 
@@ -44,13 +46,18 @@ class ChartSteps:
         stay, profile_id = await profile_for(self.pool, row)
         source = (await charts.load_profile(self.pool, profile_id)).source
         async with self._turn:
-            if fetched.chart_id not in self._held:
-                self._held.clear()
-                self._held[fetched.chart_id] = await charts.load_chart(self.pool, fetched.chart_id)
-            chart = self._held[fetched.chart_id]
+            chart = await self._chart(fetched.chart_id)
             snapshot = await off_the_loop(summarize, chart, stay.encounter_id, source, datetime.now(UTC))
         snapshot_id = await charts.save_snapshot(self.pool, row.stay_id, profile_id, snapshot)
         return Summarized(row, snapshot_id, fetched.chart_id)
+
+    async def _chart(self, chart_id: int) -> Chart:
+        """The latest are kept, because one patient's stays arrive together, though not in a row."""
+        chart = self._held.pop(chart_id, None)
+        while sum(len(each.entries) for each in self._held.values()) > _ENTRIES_KEPT:
+            del self._held[next(iter(self._held))]
+        self._held[chart_id] = chart or await charts.load_chart(self.pool, chart_id)
+        return self._held[chart_id]
 
 
 def check_patient(chart: Chart, stay: StoredStay) -> None:
