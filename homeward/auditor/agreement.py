@@ -14,6 +14,7 @@ from homeward.guidelines.regimen import Instruction, as_listed
 from homeward.terminology.doses import Span, agree, amounts, dose_in, pills_in, strength_of_pill
 from homeward.terminology.drugs import formulary, plain
 from homeward.terminology.schedules import deadline_hours, duration_days, read_schedule, times_named
+from homeward.terminology.timetables import timetable, uneven_parts
 from schemas.plan import Action
 
 # What the dose used to be, or must not exceed, is not the dose.
@@ -146,6 +147,9 @@ def _current(own: list[Statement]) -> str:
 
 def _other_dosing(drug: Instruction, words: str) -> str | None:
     """A text may give several doses, as a taper does. It conflicts only if none of them is the typed one."""
+    if len(drug.parts) > 1 and (written := uneven_parts(words)):
+        same = drug.is_same_in(timetable(drug.parts), timetable(written))
+        return None if same else f"the typed doses are {drug.dose_text}, but the words give others"
     if amounts(drug.name):
         words = re.sub(re.escape(drug.name), " ", words, flags=re.IGNORECASE)  # A strength is no dose.
     clauses = _clauses(words)
@@ -169,7 +173,8 @@ def _other_dose(drug: Instruction, clauses: list[str]) -> str | None:
 
 def _other_count(drug: Instruction, words: str) -> str | None:
     """Pills that do not add up to the dose: "25 mg (two 50 mg tablets)", "2 tablets of Eliquis 5 mg"."""
-    if len(drug.drug.parts) != 1 or not (typed := drug.dose.get(("mg", drug.drug.parts[0]))):
+    typed = drug.dose.get(("mg", drug.drug.parts[0])) if len(drug.drug.parts) == 1 else None
+    if typed is None or len(drug.parts) > 1:
         return None
     listings = drug.medicine.listings if drug.medicine else []
     charted = [mg for each in listings if (mg := strength_of_pill(each.product))]

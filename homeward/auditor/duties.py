@@ -65,7 +65,7 @@ def visit(rule: Rule, reading: Reading) -> _Met:
     visits = [
         due_hours(action)
         for action in reading.actions
-        if action.type == "follow_up" and not is_call(action) and due_hours(action) != 0
+        if action.type == "follow_up" and not is_call(action) and not _is_today(action)
         if all(pattern.search(f"{action.details} {action.owner}") for pattern in rule.patterns)
     ]
     return _in_time(rule, visits, "such visit" if rule.patterns else "visit")
@@ -93,6 +93,11 @@ def teach(rule: Rule, reading: Reading) -> _Met:
     text = reading.text_of(rule.where) if rule.where else reading.text
     met = all(pattern.search(text) for pattern in rule.patterns)
     return met, "the plan covers this" if met else "the plan does not cover this"
+
+
+def _is_today(action: Action) -> bool:
+    """A visit on the day of discharge is no follow-up (NCQA, HEDIS measures TRC and FUH)."""
+    return (hours := due_hours(action)) is not None and hours < 12
 
 
 def is_call(action: Action) -> bool:

@@ -39,7 +39,8 @@ def same_class(rule: Rule, reading: Reading) -> Iterator[Result]:
 def doubled_classes(rule: Rule, case: Case) -> Iterator[tuple[str, list[Instruction]]]:
     for name in rule.drugs:
         members = formulary().members(name)
-        distinct = {members.intersection(drug.drug.parts): drug for drug in case.taking(members)}
+        taken = case.taking(members, local_too=rule.any_route)
+        distinct = {members.intersection(drug.drug.parts): drug for drug in taken}
         if len(distinct) > 1:
             yield name, list(distinct.values())
 

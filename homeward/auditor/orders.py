@@ -13,16 +13,24 @@ from homeward.terminology.doses import agree, amounts, read_dose
 from homeward.terminology.drugs import formulary
 from homeward.terminology.routes import same_route
 from homeward.terminology.schedules import schedule_in_words
+from homeward.terminology.timetables import are_apart, timetable
 from schemas.snapshot import Listing, Medicine
 
 _IMMEDIATE = re.compile(r"\b(metoprolol tartrate|lopressor|immediate|ir)\b", re.IGNORECASE)
+# Products that share an ingredient with the plain insulin, and act for much longer.
+_PREMIXED = re.compile(r"mix|protamine|\b[57][05]/[235][05]\b", re.IGNORECASE)
+_OTHER_INSULINS = {
+    "insulin aspart": _PREMIXED,
+    "insulin lispro": _PREMIXED,
+    "insulin regular": re.compile(r"\bu-?500\b|\b500 ?(?:units?|unt)/ml", re.IGNORECASE),
+}
 
 
 def dose_as_ordered(_: Rule, reading: Reading) -> list[Result]:
     faults, compared = [], 0
     for medicine in reading.snapshot.take_home:
         taken = [drug for drug in reading.decisions_on(medicine) if drug.is_taken]
-        verdicts = [_follows(drug, medicine) for drug in taken]
+        verdicts = [_follows(drug, medicine, taken) for drug in taken]
         for drug, follows in zip(taken, verdicts, strict=True):
             compared += bool(follows and drug.dose and any(listing.dose for listing in _standards(medicine)))
             if follows is None:
@@ -30,7 +38,7 @@ def dose_as_ordered(_: Rule, reading: Reading) -> list[Result]:
                 faults.append(Result("unknown", message, drug.evidence))
             elif not follows and drug.decision != "change":
                 faults.append(Result("fail", _difference(drug, medicine), drug.evidence))
-        if taken and all(verdicts):
+        if taken and all(verdicts) and not _keeps_timetable(taken, medicine):
             faults += _steps_left_out(medicine, taken)
     return or_passed(faults, (compared and f"As in the chart: {count(compared, 'dose')}.") or None)
 
@@ -89,7 +97,8 @@ def _departs(drug: Instruction, reading: Reading, limit: float) -> str | None:
     if not drug.is_taken:
         ended = prescribed and not any(other.is_taken for other in reading.decisions_on(medicine))
         return f"The plan {drug.decision}s {drug.name}, which is prescribed for discharge." if ended else None
-    changed = drug.decision == "change" and _follows(drug, medicine) is False
+    taken = [other for other in reading.decisions_on(medicine) if other.is_taken]
+    changed = drug.decision == "change" and _follows(drug, medicine, taken) is False
     return (
         _difference(drug, medicine)
         if changed and (prescribed or _is_far_above(drug, medicine, limit))
@@ -103,14 +112,38 @@ def _standards(medicine: Medicine) -> list[Listing]:
     return [listing for listing in listings if listing.dose] or listings
 
 
-def _follows(drug: Instruction, medicine: Medicine) -> bool | None:
+def _follows(drug: Instruction, medicine: Medicine, taken: list[Instruction]) -> bool | None:
+    """`taken` is all that the plan has of this medicine."""
     if medicine.route_stated and not _same_way(drug, medicine):
         return False
+    if (kept := _keeps_timetable(taken, medicine)) is not None:
+        return kept and any(_same_release(drug, listing) for listing in _standards(medicine))
     verdicts = [
         drug.follows(listing) and _same_course(drug, listing, medicine) and _same_release(drug, listing)
         for listing in _standards(medicine)
     ]
     return True if not verdicts or True in verdicts else None if None in verdicts else False
+
+
+def _keeps_timetable(taken: list[Instruction], medicine: Medicine) -> bool | None:
+    """Only where the dose differs by the time or the day. One action may then stand for several orders."""
+    by_source: dict[str, list[Instruction]] = {}
+    for listing in _standards(medicine):
+        by_source.setdefault(listing.source, []).append(as_listed(medicine, listing))
+    charted, planned = [_timetable(each) for each in by_source.values()], _timetable(taken)
+    uneven = [each for each in charted if len(set(each.values())) > 1]
+    if not (planned and uneven) or any(drug.duration_days for drug in chain(*by_source.values())):
+        return None
+    if any(taken[0].is_same_in(planned, each) for each in uneven):
+        return True
+    # What is only left out is for `_steps_left_out` to name.
+    return False if uneven == charted and all(planned.keys() >= each.keys() for each in uneven) else None
+
+
+def _timetable(drugs: list[Instruction]) -> dict[str, str]:
+    parts = [part for drug in drugs for part in drug.parts]
+    is_whole = all(part.dose and part.times for part in parts) and are_apart(parts)
+    return timetable(parts) if is_whole and not any(drug.schedule.as_needed for drug in drugs) else {}
 
 
 def _same_way(drug: Instruction, medicine: Medicine) -> bool:
@@ -131,6 +164,10 @@ def _same_course(drug: Instruction, listing: Listing, medicine: Medicine) -> boo
 
 def _same_release(drug: Instruction, listing: Listing) -> bool:
     listed = f"{listing.name} {listing.product}"
+    planned = f"{drug.name} {drug.dose_text}"
+    for ingredient, mark in _OTHER_INSULINS.items():
+        if ingredient in drug.drug.parts and bool(mark.search(listed)) != bool(mark.search(planned)):
+            return False
     if formulary().resolve(listed).extended:
         return not _IMMEDIATE.search(drug.name)
     return not (drug.drug.extended and _IMMEDIATE.search(listed))

@@ -14,6 +14,7 @@ from homeward.terminology.doses import amounts, dose_in
 from homeward.terminology.drugs import Drug, formulary, plain
 from homeward.terminology.routes import read_route, route_in, same_route
 from homeward.terminology.schedules import duration_days, read_schedule
+from homeward.terminology.timetables import dosing_in
 from schemas.plan import Action, Category, Decision, MedicationDecision
 from schemas.snapshot import Medicine, Snapshot
 
@@ -122,7 +123,7 @@ def _typed(details: str, typed: MedicationDecision) -> Instruction:
         name=typed.name,
         drug=drug,
         decision=typed.decision,
-        dose_text=typed.dose or dose_in(said) or dose_in(typed.name),
+        dose_text=typed.dose or dosing_in(said) or dose_in(typed.name),
         frequency=frequency,
         duration_days=typed.duration_days or duration_days(f"{typed.frequency or ''} {said}"),
         reason=typed.reason or _reason(details, typed.decision),
@@ -182,7 +183,7 @@ def _from_words(reading: Reading, statement: Statement) -> Instruction:
         name=statement.name,
         drug=Drug(statement.drug.parts, route_in(first) or statement.drug.route, extended),
         decision=decision,
-        dose_text=dose_in(dosing),
+        dose_text=dosing_in(dosing),
         frequency=dosing if read_schedule(dosing).per_day else None,
         duration_days=duration_days(words),
         reason=_reason(words, decision),

@@ -12,7 +12,7 @@ from homeward.guidelines.case import Case
 from homeward.guidelines.catalogue import Rule
 from homeward.guidelines.regimen import Instruction, has_only_ward_orders
 from homeward.terminology.doses import agree
-from homeward.terminology.drugs import formulary
+from homeward.terminology.drugs import formulary, plain
 from schemas.snapshot import Medicine
 
 _PAST = {"continue": "continued", "change": "changed", "start": "started", "stop": "stopped", "hold": "held"}
@@ -71,7 +71,7 @@ def _clash(first: Instruction, second: Instruction) -> Result | None:
     names = first.name if first.name.lower() == second.name.lower() else f"{first.name} and {second.name}"
     if first.is_taken != second.is_taken:
         taken, ended = (first, second) if first.is_taken else (second, first)
-        if _is_switch(taken, ended):
+        if _is_switch(taken, ended) or _is_other_brand(taken, ended):
             return None
         return Result(
             "fail", f"{names}: both {_PAST[taken.decision]} and {_PAST[ended.decision]}.", first.evidence
@@ -92,6 +92,16 @@ def _is_switch(taken: Instruction, ended: Instruction) -> bool:
     )
     other_dose = agree(ended.dose, taken.dose) is False and any(ended.follows(listing) for listing in home)
     return taken.decision != "continue" and taken.is_ordered and (other_form or other_dose)
+
+
+def _is_other_brand(taken: Instruction, ended: Instruction) -> bool:
+    """Stopping the ward's Semglee, to go back to Toujeo. A generic name would mean both."""
+    names = [plain(taken.name), plain(ended.name)]
+    if not ended.medicine or any(word in " ".join(names) for word in " ".join(ended.drug.parts).split()):
+        return False
+    listings = ended.medicine.listings
+    kept, left = ([each for each in listings if name in plain(each.product)] for name in names)
+    return bool(kept and left) and not any(each in kept or each.source == "discharge" for each in left)
 
 
 def same_ingredient(rule: Rule, reading: Reading) -> Iterator[Result]:

@@ -10,17 +10,28 @@ from homeward.chart.stay import Stay
 from homeward.terminology.doses import dose_in
 from homeward.terminology.routes import read_route, route_in
 from homeward.terminology.schedules import duration_days, read_schedule, schedule_in_words
+from homeward.terminology.timetables import WEEKDAYS, uneven_parts
 from schemas.snapshot import Route
 
 _PERIODS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "wk": "week", "mo": "month", "a": "year"}
 _DAYS_IN = {"s": 1 / 86400, "mi": 1 / 1440, "h": 1 / 24, "d": 1, "w": 7, "mo": 30, "a": 365, "y": 365}
-_WEEKDAYS = {
-    day[:3].lower(): day
-    for day in ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
-}
 # Anywhere but at the end, "once" is as likely to mean "when": "resume once eating".
 _ONE_DOSE = re.compile(r"\b(once|one time|x ?1|single dose)\W*$", re.IGNORECASE)
-_WHEN = {"hs": "at bedtime", "morn": "in the morning", "eve": "in the evening", "night": "at night"}
+# FHIR's EventTiming. A code such as MORN.early is read by its first part.
+_WHEN = {
+    "hs": "at bedtime",
+    "phs": "at bedtime",
+    "wake": "in the morning",
+    "morn": "in the morning",
+    "noon": "at noon",
+    "aft": "in the afternoon",
+    "eve": "in the evening",
+    "night": "at night",
+} | {
+    f"{code}{letter}": f"{relation} {meal}"
+    for code, relation in (("c", "with"), ("ac", "before"), ("pc", "after"))
+    for letter, meal in (("", "meals"), ("m", "breakfast"), ("d", "lunch"), ("v", "dinner"))
+}
 
 
 @dataclass(frozen=True)
@@ -34,9 +45,11 @@ class Dosage:
 
 
 def steps_of(dosages: list[Json]) -> list[Json]:
-    """The words "10 mg for 7 days, then 5 mg" are two dosages, even where the order has room for one."""
+    """One text may hold two dosages: "10 mg for 7 days, then 5 mg", "40 mg at noon and 20 mg at night"."""
     dosages = sorted(dosages, key=lambda dosage: dosage.get("sequence", 0))
-    steps = re.split(r"\b(?:then|followed by)\b", dosages[0].get("text") or "", flags=re.IGNORECASE)
+    text = dosages[0].get("text") or ""
+    steps = re.split(r"\b(?:then|followed by)\b", text, flags=re.IGNORECASE)
+    steps = steps if steps[1:] else [part.words for part in uneven_parts(text)]
     if len(dosages) > 1 or len(steps) < 2 or not all(map(dose_in, steps)):
         return dosages
     return [{"text": step.strip(" ,;"), "route": dosages[0].get("route")} for step in steps]
@@ -117,8 +130,9 @@ def as_needed_for(dosage: Json) -> str | None:
 
 
 def _repeat(repeat: Json) -> str | None:
-    days = " and ".join(_WEEKDAYS[day.lower()] for day in repeat.get("dayOfWeek") or [])
-    when = " and ".join(_WHEN[code.lower()] for code in repeat.get("when") or [] if code.lower() in _WHEN)
+    days = " and ".join(WEEKDAYS[day.lower()] for day in repeat.get("dayOfWeek") or [])
+    events = [code.lower().partition(".")[0] for code in repeat.get("when") or []]
+    when = " and ".join(_WHEN[event] for event in events if event in _WHEN)
     if not repeat.get("period") or (days and repeat.get("frequency", 1) == 1):
         return (days and f"on {days}") or when or ("once" if repeat.get("count") == 1 else None)
     times, unit = repeat.get("frequency", 1), _PERIODS[repeat["periodUnit"]]

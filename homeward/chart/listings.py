@@ -11,13 +11,14 @@ from homeward.chart.dosages import as_needed_for, days_in, read_dosage, steps_of
 from homeward.chart.products import product_of
 from homeward.chart.references import Json, encounter_key, reference_to
 from homeward.chart.stay import Stay
-from homeward.terminology.drugs import Drug
+from homeward.terminology.drugs import Drug, formulary
 from schemas.snapshot import Listing, ListingSource, ListingState, Route
 
 # Prescriptions are often signed in the hours after the patient is marked as gone.
 LATE_PRESCRIPTION = timedelta(hours=24)
 RECENTLY_LAPSED = timedelta(hours=48)
 USUAL_SUPPLY_DAYS = 90
+MAOI_WASHOUT = timedelta(days=13)  # Counted from the end of the last dose's day.
 
 _ORDER_STATUSES = ("active", "on-hold", "cancelled", "completed", "stopped", "draft")
 _STATEMENT_STATUSES = ("active", "completed", "intended", "stopped", "on-hold", "not-taken")
@@ -127,7 +128,7 @@ def _order_state(stay: Stay, order: Json, source: ListingSource) -> ListingState
         # Status is as of the export, and a prescription that has since run its course stood at discharge.
         return "stopped" if status == "stopped" else None if stay.is_over(end) else "in_force"
     if source == "home":
-        if status == "stopped" and stay.holds({}, end):
+        if (status == "stopped" and stay.holds({}, end)) or _still_acts(stay, order, end):
             return "stopped"
         # A course that was completed on a day after discharge stood at discharge.
         ran_on = status == "completed" and stay.end is not None and "end" in bounds_of(order)
@@ -148,6 +149,13 @@ def _ward_state(
     return "lapsed" if status == "stopped" and (end or source == "order") else None
 
 
+def _still_acts(stay: Stay, record: Json, ended: Moment | None) -> bool:
+    """An MAO inhibitor that has ended must still be seen by the rules, and by the patient."""
+    if ended is None or not timedelta() < stay.as_of - ended.latest < MAOI_WASHOUT:
+        return False
+    return not formulary().members("lasting-maoi").isdisjoint(product_of(stay, record).drug.parts)
+
+
 def _statement(stay: Stay, statement: Json) -> list[Entry] | None:
     period = statement.get("effectivePeriod") or {}
     began = stay.moment(period.get("start"), statement.get("effectiveDateTime"))
@@ -160,6 +168,8 @@ def _statement(stay: Stay, statement: Json) -> list[Entry] | None:
         return None
     if status == "on-hold" and not stay.is_over(ended):
         state = "held"
+    elif _still_acts(stay, statement, ended):
+        state = "stopped"
     elif status in ("stopped", "completed") and not stay.is_later(ended):
         if status == "completed" or not stay.holds({}, ended):
             return None

@@ -1,12 +1,14 @@
 """What a patient is told to do with each drug. Rules judge this, whether a plan or the chart gave it."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from homeward.terminology.doses import Dose, agree, read_dose
 from homeward.terminology.drugs import Drug, formulary
 from homeward.terminology.schedules import Schedule, read_schedule, times_named
+from homeward.terminology.timetables import Part, times_of, uneven_parts
 from schemas.plan import Decision
 from schemas.snapshot import Listing, Medicine, Route, Snapshot
 
@@ -83,6 +85,18 @@ class Instruction:
     @property
     def schedule(self) -> Schedule:
         return read_schedule(self.frequency or "")
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        """Its doses, each with the times or the days that it is for."""
+        dose, frequency = self.dose_text or "", self.frequency or ""
+        return uneven_parts(dose) or uneven_parts(frequency) or (Part(dose, times_of(frequency), frequency),)
+
+    def is_same_in(self, one: Mapping[str, str], other: Mapping[str, str]) -> bool:
+        """Whether two timetables give the same doses of this drug at the same times."""
+        return one.keys() == other.keys() and all(
+            agree(self.measure(dose), self.measure(other[time])) for time, dose in one.items()
+        )
 
     def measure(self, dose: str) -> Dose:
         listings = self.medicine.listings if self.medicine else []

@@ -64,7 +64,7 @@ _TIMES_OF_DAY = (
     ("dinner|supper", "with dinner"),
 )
 _BOTH_EARLY = re.compile(r"\b(morning|breakfast)\b.{0,40}\b(noon|midday|afternoon|lunch)\b")
-_MEALS = re.compile(r"\b(with|before) (each|every) meal\b|^(with|before) meals$")
+_MEALS = re.compile(r"\b(with|before|after) (each|every) meal\b|^(with|before|after) meals$")
 _AS_NEEDED = re.compile(r"\b(prn|(as|if|when) (needed|necessary|required)|if you need)\b")
 _ONE_TIME = re.compile(r"\b(1 times?|x ?1|now|stat|single dose)\b")
 _DURATION = re.compile(

@@ -106,6 +106,26 @@ def test_only_a_vitamin_blend_may_go_by_a_part_of_its_name(ordered, planned, is_
     assert outcomes(line, "medicine-dropped") == {"pass" if is_it else "fail"}
 
 
+@pytest.mark.parametrize(
+    ("ordered", "planned", "outcome"),
+    [
+        ("Humalog Mix 75/25", "Humalog", "fail"),
+        ("NovoLog", "NovoLog Mix 70/30", "fail"),
+        ("Humulin R U-500", "Humulin R", "fail"),
+        ("Humalog Mix 75/25", "insulin lispro protamine and lispro", "pass"),
+    ],
+)
+def test_a_premixed_or_concentrated_insulin_is_not_the_plain_one(ordered, planned, outcome):
+    line = f"takes {ordered} 30 units BID | omit {ordered} | continue {planned} 30 units BID"
+    assert outcomes(line, "dose-as-ordered") == {outcome}
+
+
+@pytest.mark.parametrize(("ward", "outcome"), [("Semglee", "pass"), ("insulin glargine", "fail")])
+def test_the_wards_brand_may_be_stopped_for_the_patients_own(ward, outcome):
+    line = f"takes Toujeo 40 units daily | ward {ward} 32 units daily | stop {ward}"
+    assert outcomes(line, "medicine-decided-twice") == {outcome}
+
+
 def test_a_course_cannot_be_lengthened():
     line = "rx cephalexin 500 mg QID for 5 days | start cephalexin 500 mg QID for 10 days"
     assert blocking(line) == {"dose-as-ordered"}

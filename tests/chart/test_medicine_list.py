@@ -459,3 +459,12 @@ def test_a_taper_keeps_its_steps_in_order(dosages):
 def test_the_strength_is_shown_where_the_dose_is_missing():
     drug = {"text": "oxycodone", "coding": [{"display": "oxycodone 5 MG Oral Tablet"}]}
     assert "oxycodone 5 MG" in snapshot(prescription("", medicationCodeableConcept=drug)).text
+
+
+@pytest.mark.parametrize(
+    ("drug", "last_dose", "states"),
+    [("Nardil", "2025-03-12", ["stopped"]), ("Nardil", "2025-03-11", []), ("sertraline", "2025-03-16", [])],
+)
+def test_an_mao_inhibitor_is_listed_for_two_weeks_after_its_last_dose(drug, last_dose, states):
+    ended = home_medicine(drug, status="completed", effectivePeriod={"end": last_dose})
+    assert [each.state for medicine in snapshot(ended).medications for each in medicine.listings] == states

@@ -5,6 +5,7 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from importlib.metadata import version
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
@@ -36,9 +37,17 @@ _HEADERS = {
 }
 
 
+class _Service(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Built when it is first asked for, since that takes longer than all the rest of the start."""
+        spec = super().openapi()
+        spec["components"]["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
+        return spec
+
+
 def application(site: Site) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from another origin.
-    app = FastAPI(title="Homeward", version=version("homeward"), docs_url=None, redoc_url=None)
+    app = _Service(title="Homeward", version=version("homeward"), docs_url=None, redoc_url=None)
     app.state.site = site
     for router in (stays.router, following.router, audits.router, operations.router):
         app.include_router(router, prefix="/api/v1", responses={"4XX": {"model": Problem}})
@@ -57,7 +66,6 @@ def application(site: Site) -> FastAPI:
     app.mount("/static", StaticFiles(packages=[("workers.web.console", "static")]))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     explain_errors(app)
-    app.openapi()["components"]["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
     return app
 
 
