@@ -18,7 +18,9 @@ _GROUPS: dict[Decision, str] = {
     "continue": "Keep taking these",
 }
 _WARNING = re.compile(
-    r"\b(911|emergency|get help|seek|return if)\b|(?<!will )\b(call|tell)\b[^.]*\b(if|for)\b", re.I
+    r"\b(911|emergency|get help|seek|(return|come back) if|go to the (er|hospital))\b"
+    r"|(?<!will )\b(call|tell)\b[^.]*\b(if|for)\b",
+    re.IGNORECASE,
 )
 
 

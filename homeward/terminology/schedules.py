@@ -65,6 +65,10 @@ _TIMES_OF_DAY = (
 )
 _BOTH_EARLY = re.compile(r"\b(morning|breakfast)\b.{0,40}\b(noon|midday|afternoon|lunch)\b")
 _MEALS = re.compile(r"\b(with|before|after) (each|every) meal\b|^(with|before|after) meals$")
+_MEAL = r"(?:breakfast|lunch|dinner|supper|bedtime|(?:each |every |a )?meals?)"
+_AWAY_FROM_A_MEAL = re.compile(
+    rf"\b(?:before|after|between) (?!bedtime){_MEAL}(?:(?:,| and|, and) (?:before |after |at )?{_MEAL})*\b"
+)
 _AS_NEEDED = re.compile(r"\b(prn|(as|if|when) (needed|necessary|required)|if you need)\b")
 _ONE_TIME = re.compile(r"\b(1 times?|x ?1|now|stat|single dose)\b")
 _DURATION = re.compile(
@@ -111,7 +115,7 @@ def schedule_in_words(text: str) -> str:
     )
     if on_some_days or (_WEEKDAY.search(normal) and not normal.startswith("q")):
         return text
-    return _rate_in_words(schedule.per_day, normal) + needed
+    return _keeping_meals(_rate_in_words(schedule.per_day, normal), normal) + needed
 
 
 @lru_cache(maxsize=8192)
@@ -181,6 +185,16 @@ def _interval_in_words(every: re.Match[str]) -> str:
     if (count, unit) == ("24", "hour"):
         return "once a day"
     return f"every {unit}" if count == "1" else f"every {count} {unit}s"
+
+
+def _keeping_meals(words: str, normal: str) -> str:
+    """Levothyroxine goes before breakfast, and "with breakfast" would undo it."""
+    meal = _AWAY_FROM_A_MEAL.search(
+        normal.replace("qachs", "qac and at bedtime").replace("qac", "before meals")
+    )
+    if meal is None:
+        return words
+    return f"{re.sub(r' ?with .*', '', words)} {meal[0]}".strip()
 
 
 def _rate_in_words(per_day: Span, normal: str) -> str:

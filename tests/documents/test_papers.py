@@ -28,6 +28,7 @@ def sheet_of(*actions, chart=()):
         ("once a week", "", []),
         ("twice a day on Monday and Friday", "", []),
         ("twice a day", " Then take it once a day.", []),
+        ("twice a day", " Make it 40 mg with breakfast and 20 mg with dinner.", []),
         ("1 to 2 times a day", "", []),
     ],
 )

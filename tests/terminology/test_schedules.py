@@ -63,6 +63,8 @@ def test_every_way_to_write_a_frequency_gives_its_rate_and_so_do_our_words_for_i
     [
         ("in the morning and in the afternoon", "each morning and each afternoon"),
         ("with breakfast and lunch", "with breakfast and with lunch"),
+        ("once daily before breakfast", "before breakfast"),
+        ("QACHS", "4 times a day before meals and at bedtime"),
         ("twice daily every other day", "twice daily every other day"),
     ],
 )
