@@ -48,7 +48,8 @@ def unanswered(review: Review, audit: Audit, snapshot: Snapshot) -> str | None:
 
 def overrides(review: Review, audit: Audit) -> dict[str, str]:
     raised = {finding.rule for finding in audit.findings if finding.outcome != "pass"}
-    return {rule.lower(): reason for rule, reason in review.overrides.items() if rule.lower() in raised}
+    given = {rule.lower(): why for rule, why in review.overrides.items() if any(map(str.isalpha, why))}
+    return {rule: why for rule, why in given.items() if rule in raised}
 
 
 def what_changed(then: tuple[Snapshot, Audit], now: tuple[Snapshot, Audit]) -> str | None:

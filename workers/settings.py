@@ -1,7 +1,9 @@
 """The HOMEWARD_* environment variables. docs/operations.md explains each."""
 
+import os
 import re
 from datetime import timedelta
+from difflib import get_close_matches
 from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -188,6 +190,17 @@ class Settings(BaseSettings):
     @property
     def patience(self) -> Patience:
         return Patience(timedelta(seconds=self.remind_seconds), timedelta(seconds=self.escalate_seconds))
+
+
+def misspelt_settings() -> dict[str, str]:
+    """Variables that nearly name a setting, and the one that each may mean. Others may be the platform's."""
+    known = [f"HOMEWARD_{name.upper()}" for name in Settings.model_fields]
+    return {
+        name: meant[0]
+        for name in os.environ
+        if name.upper().startswith("HOMEWARD_") and name.upper() not in known
+        if (meant := get_close_matches(name.upper(), known, n=1, cutoff=0.9))
+    }
 
 
 def read_settings(**flags: str | int | None) -> Settings:

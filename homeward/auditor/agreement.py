@@ -233,7 +233,6 @@ def _later_in_words(action: Action) -> str | None:
     written = deadline_hours(next(iter(sentences(action.details)), ""))
     # Business days, and "a month" for 28 days, make small differences innocent.
     if written and written > max(1.5 * action.deadline_hours, action.deadline_hours + 72):
-        return (
-            f"An action is typed as due in {action.deadline_hours:g} hours, but its words allow {written:g}."
-        )
+        due, allowed = (f"{hours / 24:.3g} days" for hours in (action.deadline_hours, written))
+        return f"An action is typed as due in {due}, but its words allow {allowed}: '{action.details[:80]}'"
     return None

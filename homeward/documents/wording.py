@@ -17,6 +17,11 @@ STATUSES: dict[Status, str] = {
     "in_review": "in review",
     "not_applicable": "no plan",
 }
+VERDICTS = {
+    "pass": "It passed the audit.",
+    "flagged": "The audit left a question.",
+    "rejected": "It failed the audit.",
+}
 _ORIGINS = {
     "draft": "drafted by {}",
     "replay": "drafted in replay by {}",

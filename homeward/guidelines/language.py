@@ -173,8 +173,9 @@ def _takes(verb: str, names: str) -> Question:
             stopped = [drug for drug in case.regimen if not drug.is_taken and drug.medicine]
             drugs = [] if drugs else [drug for drug in stopped if not ingredients.isdisjoint(drug.drug.parts)]
         others = [drug for drug in drugs if not subject or subject.ingredient not in drug.drug.parts]
+        said = "starts or changes" if verb == "adjusts" else verb
         answer = any_of(
-            Answer(_VERBS[verb](case, drug), (_about(drug, f"{verb} {drug.label}"),)) for drug in others
+            Answer(_VERBS[verb](case, drug), (_about(drug, f"{said} {drug.label}"),)) for drug in others
         )
         return NO if answer.value is False else answer
 

@@ -9,15 +9,20 @@ from schemas.audit import Lane
 from schemas.snapshot import Banner
 from schemas.stay import Stay
 
-View = Literal["open", "red", "yellow", "green", "signed", "all"]
+View = Literal["open", "red", "yellow", "green", "rejected", "signed", "all"]
 
 PAGE_SIZE = 50
 _OPEN = "status IN ('planning', 'ready', 'in_review', 'failed')"
+_LATELY_REJECTED = """status = 'rejected' AND EXISTS (
+    SELECT FROM events WHERE (stay_id, kind) = (stays.stay_id, 'reject') AND at > now() - interval '3 days'
+)"""
 _VIEWS: dict[View, str] = {
-    "open": _OPEN,
+    # A patient whose plan was rejected still needs one, so the stay does not vanish at once.
+    "open": f"({_OPEN} OR {_LATELY_REJECTED})",
     "red": f"{_OPEN} AND lane = 'red'",
     "yellow": f"{_OPEN} AND lane = 'yellow'",
     "green": f"{_OPEN} AND lane = 'green'",
+    "rejected": "status = 'rejected'",
     "signed": "status = 'signed'",
     "all": "true",
 }

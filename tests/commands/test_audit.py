@@ -19,6 +19,12 @@ def chart(tmp_path):
     return save(tmp_path / "chart.json", sound_chart())
 
 
+def test_a_misspelt_setting_is_named_and_the_platforms_own_variables_are_not(homeward, chart):
+    done = homeward("snapshot", chart, HOMEWARD_TYPED_REVIEWER="false", HOMEWARD_SERVICE_HOST="10.0.0.1")
+    assert (done.returncode, done.stderr.count("\n")) == (0, 1)
+    assert "Is it HOMEWARD_TYPED_REVIEWERS?" in done.stderr
+
+
 @pytest.mark.parametrize(("without", "code", "verdict"), [([], 0, "pass"), (["medication"], 1, "rejected")])
 def test_the_exit_code_follows_the_verdict(homeward, chart, tmp_path, without, code, verdict):
     done = homeward(

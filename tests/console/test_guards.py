@@ -90,6 +90,18 @@ async def test_a_slip_in_a_form_is_named_and_what_was_typed_comes_back(service):
     assert (page.status_code, "needs a note" in page.text) == (422, True)
 
 
+async def test_a_rejection_needs_a_note_and_its_stay_is_in_the_queue_for_three_days(service):
+    planned, form = await service.plan(sound_chart()), await sign_in(service)
+    path, rejection = f"/stays/{planned.stay_id}", form | APPROVAL | {"decision": "reject"}
+    assert (await service.http.post(path, data=rejection)).status_code == 422
+    await service.http.post(path, data=rejection | {"note": "The wrong admission."})
+    assert [each.status for each in (await queue(service.pool, "open", "", 0)).entries] == ["rejected"]
+    await service.pool.execute(
+        "ALTER TABLE events DISABLE TRIGGER USER; UPDATE events SET at = at - interval '4 days'"
+    )
+    assert [(await queue(service.pool, view, "", 0)).total for view in ("open", "rejected")] == [0, 1]
+
+
 async def test_the_queue_is_by_lane_then_time_to_discharge_then_risk(service):
     def leaving_in(hours):
         now = datetime.now(UTC)

@@ -29,7 +29,7 @@ async def test_a_green_plan_is_signed_once_though_its_run_has_ended(ward):
 
 async def test_each_blocking_failure_needs_a_reason_which_is_recorded(ward):
     stay = await ward.plan(sound_chart(*METFORMIN_IN_KIDNEY_FAILURE))
-    refused = await ward.review(stay, "approve", overrides={"some-other-rule": "Fine"})
+    refused = await ward.review(stay, "approve", overrides={"some-other-rule": "Fine", "metformin-egfr": "."})
     assert not refused.accepted
     assert "metformin-egfr" in refused.message
     assert (await ward.review(stay, "approve", overrides={"Metformin-eGFR": "Nephrology agrees"})).accepted

@@ -28,6 +28,7 @@ from workers.cli import (
     services,
     stays,
 )
+from workers.settings import misspelt_settings
 
 app = typer.Typer(
     help="Discharge plans from FHIR records: a Planner drafts, sourced rules audit, a clinician signs.",
@@ -73,6 +74,8 @@ def main() -> None:
             signal.signal(stop, lambda *_: os.kill(os.getpid(), signal.SIGINT))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a character that a chart has.
+    for name, meant in misspelt_settings().items():
+        print(f"homeward: {one_line(name)} is no setting, and is ignored. Is it {meant}?", file=sys.stderr)
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="homeward", standalone_mode=False))
     except typer.Abort:

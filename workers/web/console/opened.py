@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from homeward.auditor.pending import chasing
 from homeward.auditor.reading import Reading
 from homeward.documents.changes import Changes, changes
 from homeward.documents.evidence import facts_of
@@ -91,7 +92,10 @@ class Opened:
     def due_at(self, action: Action) -> datetime | None:
         """After a replan, only the worklist knows what an action's deadline counts from."""
         items = [item for each in self.signed if each.version == self.stay.version for item in each.items]
-        listed = next((item.due_at for item in items if item.what.startswith(action.details)), None)
+        pending = self.chart.snapshot.pending
+        chased = {result.reference for result in pending if chasing(result, [action], pending)}
+        own = (each for each in items if each.what.startswith(action.details) or chased & set(each.awaits))
+        listed = next((item.due_at for item in own), None)
         return listed or (
             None if self.is_replanned else due_at(action, self.chart.snapshot.banner.discharged_at)
         )

@@ -59,6 +59,9 @@ async def decide(
         )
     except ValidationError as error:
         return stay_page(request, site, opened, form, fault=f"Not sent: {describe(error)}.")
+    if review.decision == "reject" and not review.note:
+        fault = "Not sent: rejecting leaves the patient with no plan, so say why in the note."
+        return stay_page(request, site, opened, form, fault=fault)
     return await send(site, opened, review)
 
 
