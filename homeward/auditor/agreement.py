@@ -35,6 +35,7 @@ _BARE_STOP = re.compile(
     re.IGNORECASE,
 )
 _BETWEEN_NAMES = re.compile(r"(?:[\s,()]|\b(?:both|your|the|and|or)\b)*", re.IGNORECASE)
+_NOT_YET = re.compile(r"[^.]*\b(?:until|before)\b", re.IGNORECASE)
 _RESTART = re.compile(r"\b(?:restart\w*|resum\w+|again|go(?:ing)? back)\b", re.IGNORECASE)
 # Such a sentence is about another day, a total, or what may happen.
 _NOT_FOR_NOW = re.compile(
@@ -107,6 +108,8 @@ def _other_teaching(drug: Instruction, words: str) -> str | None:
 def _conflict(action: Action, drug: Instruction) -> str | None:
     if too_much := _restarts_higher(drug):
         return too_much
+    if not (action.medication and action.medication.dose):
+        drug = replace(drug, dose_text=None)  # It was read from these very words.
     said = statements(action.details)
     own = [statement for statement in said if same_drug(statement.drug, drug.drug)]
     if not own:
@@ -118,7 +121,8 @@ def _conflict(action: Action, drug: Instruction) -> str | None:
         return _other_dosing(drug, action.details) or _other_count(drug, action.details)
     stances = {statement.stance in TAKING for statement in own if statement.stance}
     resumed = drug.decision == "hold" and _RESTART.search(action.details)
-    if stances and drug.is_taken not in stances and not resumed:
+    put_off = drug.is_taken and any(_NOT_YET.match(each.words) and dose_in(each.words) for each in own)
+    if stances and drug.is_taken not in stances and not (resumed or put_off):
         return f"the decision is to {drug.decision}, but the words say {'not ' * drug.is_taken}to take it"
     if not drug.is_taken:
         return None

@@ -1,100 +1,127 @@
-"""A FHIR Dosage as a dose, a route, a frequency and a length of course."""
+"""A FHIR Dosage as a dose, a route, a frequency, a length of course, and all its other directions."""
 
-import math
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from homeward.chart.concepts import UnreadableError, codes, codings, is_set, name_of, names, text_of
+from homeward.chart import timings
+from homeward.chart.concepts import MAX_TEXT, codes, is_set, name_of, names, text_of
 from homeward.chart.references import Json
 from homeward.chart.stay import Stay
-from homeward.terminology.doses import dose_in
+from homeward.terminology.doses import agree, dose_in, doses_in, read_dose
 from homeward.terminology.routes import read_route, route_in
 from homeward.terminology.schedules import duration_days, read_schedule, schedule_in_words
-from homeward.terminology.timetables import WEEKDAYS, uneven_parts
+from homeward.terminology.sigs import is_intricate, purpose_in, steps_in
 from schemas.snapshot import Route
 
-_PERIODS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "wk": "week", "mo": "month", "a": "year"}
-_DAYS_IN = {"s": 1 / 86400, "mi": 1 / 1440, "h": 1 / 24, "d": 1, "w": 7, "mo": 30, "a": 365, "y": 365}
 # Anywhere but at the end, "once" is as likely to mean "when": "resume once eating".
-_ONE_DOSE = re.compile(r"\b(once|one time|x ?1|single dose)\W*$", re.IGNORECASE)
-# FHIR's EventTiming. A code such as MORN.early is read by its first part.
-_WHEN = {
-    "hs": "at bedtime",
-    "phs": "at bedtime",
-    "wake": "in the morning",
-    "morn": "in the morning",
-    "noon": "at noon",
-    "aft": "in the afternoon",
-    "eve": "in the evening",
-    "night": "at night",
-} | {
-    f"{code}{letter}": f"{relation} {meal}"
-    for code, relation in (("c", "with"), ("ac", "before"), ("pc", "after"))
-    for letter, meal in (("", "meals"), ("m", "breakfast"), ("d", "lunch"), ("v", "dinner"))
-}
+_ONE_DOSE = re.compile(r"\b(once|one time|x ?1|single dose|for 1 dose)\W*$", re.IGNORECASE)
+_TIMING = re.compile(r"\b(?:on|every|each|in the|at|once|twice|\d+ (?:\(\w+\) )?times|daily)\b[^.]*", re.I)
+_BY_SIZE = re.compile(r"/(kg|m2)", re.IGNORECASE)
+# A route's name can say more than our routes do.
+_EXACT_PLACE = re.compile(r"\b(left|right|both|each|tube|peg|\w+ostomy|nasogastric|swish)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Dosage:
+    """`doubt` completes the sentence "The directions for this medicine ..."."""
+
     dose: str | None
     route: Route | None
     frequency: str | None
     duration_days: float | None
     directions: str | None
     strength: str | None
+    reason: str | None
+    doubt: str | None = None
 
 
-def steps_of(dosages: list[Json]) -> list[Json]:
-    """One text may hold two dosages: "10 mg for 7 days, then 5 mg", "40 mg at noon and 20 mg at night"."""
+def read_dosages(stay: Stay, dosages: list[Json], dispensed: Json, *, for_home: bool) -> list[Dosage]:
+    """One for each step, in order. The dates of a ward order are the hospital's, and no direction."""
     dosages = sorted(dosages, key=lambda dosage: dosage.get("sequence", 0))
-    text = dosages[0].get("text") or ""
-    steps = re.split(r"\b(?:then|followed by)\b", text, flags=re.IGNORECASE)
-    steps = steps if steps[1:] else [part.words for part in uneven_parts(text)]
-    if len(dosages) > 1 or len(steps) < 2 or not all(map(dose_in, steps)):
-        return dosages
-    return [{"text": step.strip(" ,;"), "route": dosages[0].get("route")} for step in steps]
+    if len(dosages) == 1 and (steps := steps_in(dosages[0].get("text") or "")):
+        kept = {name: dosages[0][name] for name in dosages[0].keys() & {"route", "site", "method"}}
+        dosages = [kept | {"text": step} for step in steps]
+    found = []
+    for dosage in dosages:
+        # Epic gives every prescription an end date, and says in its words if it is a course.
+        with_end = dosage is not dosages[-1] or not dosage.get("text")
+        dates = timings.dates(dosage.get("timing") or {}, stay, with_end=with_end) if for_home else []
+        found.append(_read(stay, dosage, dispensed, [*_what_else(dosage, stay), *dates]))
+    return found
 
 
-def read_dosage(stay: Stay, dosage: Json, dispensed: Json) -> Dosage:
+def _read(stay: Stay, dosage: Json, dispensed: Json, more: list[str]) -> Dosage:
     """The order's own fields come first, then what pharmacy `dispensed` it as, then the order's words."""
     text = text_of(dosage.get("text") or dosage.get("patientInstruction"))
-    directions = text if stay.source.dosage_text == "directions" else None
-    repeat = (dosage.get("timing") or {}).get("repeat") or {}
-    return Dosage(
-        dose=_dose(dosage) or _dose(dispensed) or dose_in(directions or ""),
-        route=_route(dosage) or _route(dispensed) or route_in(directions or ""),
-        frequency=_frequency(dosage, directions) or _frequency(dispensed, None),
-        duration_days=days_in(repeat.get("boundsDuration")) or duration_days(directions or ""),
+    sig = text if stay.source.dosage_text == "directions" else None
+    directions = _joined(sig, more)
+    read = Dosage(
+        dose=_dose(dosage) or _dose(dispensed) or dose_in(sig or ""),
+        route=_route(dosage) or _route(dispensed) or route_in(sig or ""),
+        frequency=_frequency(dosage, sig) or _frequency(dispensed, None),
+        duration_days=timings.how_long(dosage.get("timing") or {}) or duration_days(directions or ""),
         directions=directions,
-        strength=None if directions else text,
+        strength=None if sig else text,
+        reason=name_of(dosage.get("asNeededCodeableConcept")) or purpose_in(sig or ""),
     )
+    if directions and is_intricate(directions, read.dose or ""):
+        doubt = "have several doses, which no rule can compare with a plan"
+        return replace(read, dose=None, frequency=None, duration_days=None, doubt=doubt)
+    return replace(read, doubt=_doubt(read, sig)) if sig else read
 
 
-def days_in(duration: Json | None) -> float | None:
-    if not duration or duration.get("value") is None:
-        return None
-    unit = (duration.get("code") or duration.get("unit") or "d").lower()
-    days = float(duration["value"]) * (_DAYS_IN.get(unit[:2]) or _DAYS_IN[unit[0]])
-    if not 0 <= days < math.inf:
-        raise UnreadableError("its duration is not a length of time")
-    return days
+def _joined(sig: str | None, more: list[str]) -> str | None:
+    said = (sig or "").lower()
+    new = [words for words in dict.fromkeys(more) if words.lower().rstrip(".") not in said]
+    return " ".join(f"{words.rstrip('.')}." for words in [sig, *new] if words) if new else sig
+
+
+def _doubt(read: Dosage, sig: str) -> str | None:
+    if len(sig) > MAX_TEXT:
+        return "are too long to be read whole"
+    doses = {agree(read_dose(each, ()), read_dose(read.dose or "", ())) for each in doses_in(sig)}
+    if False in doses and True not in doses:
+        return "give one dose in words and another in their fields"
+    typed, written = read_schedule(read.frequency or "").per_day, read_schedule(sig).per_day
+    if typed and written and not (typed.holds(written) or written.holds(typed)):
+        return "give one frequency in words and another in their fields"
+    return None
+
+
+def _what_else(dosage: Json, stay: Stay) -> Iterator[str]:
+    said = [text_of(dosage.get("patientInstruction")) if dosage.get("text") else None]
+    yield from filter(None, [*said, *map(name_of, dosage.get("additionalInstruction") or [])])
+    places = [name for name in names(dosage.get("route"))[:1] if _EXACT_PLACE.search(name)]
+    yield from (f"Where: {name}" for name in [*places, *names(dosage.get("site"))[:1]])
+    yield from (name for name in names(dosage.get("method"))[:1] if name.lower() != "take")
+    yield from timings.what_else(dosage.get("timing") or {}, stay)
+    if (most := dosage.get("maxDosePerPeriod")) and (days := timings.days_in(most.get("denominator"))):
+        period = f"{days * 24:g} hours" if days <= 1 else f"{days:g} days"
+        yield f"Take no more than {_amount(most['numerator'])} in {period}"
+    if most := dosage.get("maxDosePerAdministration"):
+        yield f"Take no more than {_amount(most)} at once"
 
 
 def _dose(dosage: Json) -> str | None:
-    # Epic lists a calculated dose and the amount to give beside the ordered one.
+    # Epic lists a calculated dose and the amount to give beside the ordered one, which may be by weight.
     entries = sorted(
         dosage.get("doseAndRate") or [], key=lambda entry: "ordered" not in codes(entry.get("type"))
     )
+    doses = []
     for entry in entries:
         span = entry.get("doseRange") or {}
-        bounds = [
-            q for q in (entry.get("doseQuantity"), span.get("low"), span.get("high")) if q and q.get("value")
-        ]
-        if bounds:
-            unit = text_of(bounds[-1].get("unit") or bounds[-1].get("code")) or "dose"
-            values = (f"{float(bound['value']):f}".rstrip("0").rstrip(".") for bound in bounds)
-            return f"{' to '.join(values)} {unit.strip('{}[]')}"
-    return None
+        ends = (entry.get("doseQuantity"), span.get("low"), span.get("high"))
+        bounds = [each for each in ends if each and each.get("value") is not None]
+        if bounds and bounds[-1]["value"]:
+            doses.append(_amount(*bounds))
+    return min(doses, key=lambda dose: bool(_BY_SIZE.search(dose)), default=None)
+
+
+def _amount(*bounds: Json) -> str:
+    unit = text_of(bounds[-1].get("unit") or bounds[-1].get("code")) or "dose"
+    values = (f"{float(bound['value']):f}".rstrip("0").rstrip(".") for bound in bounds)
+    return f"{' to '.join(values)} {unit.strip('{}[]')}"
 
 
 def _route(dosage: Json) -> Route | None:
@@ -102,13 +129,13 @@ def _route(dosage: Json) -> Route | None:
     return next(filter(None, map(read_route, [*names(concept), *sorted(codes(concept))])), None)
 
 
+def _timing_in(directions: str) -> str:
+    tail = _TIMING.search(directions)
+    return tail[0] if tail and read_schedule(tail[0]) == read_schedule(directions) else directions
+
+
 def _frequency(dosage: Json, directions: str | None) -> str | None:
-    timing = dosage.get("timing") or {}
-    coded = names(timing.get("code")) + [
-        text_of(coding.get("code")) for coding in codings(timing.get("code"))
-    ]
-    written = read_schedule(directions or "")
-    frequency = _repeat(timing.get("repeat") or {}) or next(iter(coded), None)
+    written, frequency = read_schedule(directions or ""), timings.how_often(dosage.get("timing") or {})
     if (
         directions
         and written.per_day
@@ -116,29 +143,10 @@ def _frequency(dosage: Json, directions: str | None) -> str | None:
     ):
         # The words say the same as the numbers, and may say when: "at bedtime".
         in_words = schedule_in_words(directions)
-        frequency = in_words if in_words != directions else frequency or directions
+        frequency = in_words if in_words != directions else frequency or _timing_in(directions)
     if not frequency and written.one_time and _ONE_DOSE.search(directions or ""):
         frequency = "once"
     as_needed = is_set(dosage, "asNeededBoolean") or "asNeededCodeableConcept" in dosage or written.as_needed
     if as_needed and not read_schedule(frequency or "").as_needed:
         return f"{frequency or ''} as needed".strip()
     return frequency
-
-
-def as_needed_for(dosage: Json) -> str | None:
-    return name_of(dosage.get("asNeededCodeableConcept"))
-
-
-def _repeat(repeat: Json) -> str | None:
-    days = " and ".join(WEEKDAYS[day.lower()] for day in repeat.get("dayOfWeek") or [])
-    events = [code.lower().partition(".")[0] for code in repeat.get("when") or []]
-    when = " and ".join(_WHEN[event] for event in events if event in _WHEN)
-    if not repeat.get("period") or (days and repeat.get("frequency", 1) == 1):
-        return (days and f"on {days}") or when or ("once" if repeat.get("count") == 1 else None)
-    times, unit = repeat.get("frequency", 1), _PERIODS[repeat["periodUnit"]]
-    if repeat["period"] == 1 and unit not in ("minute", "hour") and "periodMax" not in repeat:
-        most = f" to {repeat['frequencyMax']:g}" if "frequencyMax" in repeat else ""
-        rate = {"1": "once", "2": "twice"}.get(f"{times:g}{most}", f"{times:g}{most} times")
-        return " ".join(filter(None, [f"{rate} a {unit}", when, days and f"on {days}"]))
-    longest = f" to {repeat['periodMax'] / times:g}" if "periodMax" in repeat else ""
-    return f"every {repeat['period'] / times:g}{longest} {unit}s"

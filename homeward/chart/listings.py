@@ -7,10 +7,11 @@ from functools import partial
 from homeward.chart.chart import class_of, is_stay
 from homeward.chart.concepts import codes_or_words, is_set, name_of, status_of, text_of
 from homeward.chart.dates import Moment
-from homeward.chart.dosages import as_needed_for, days_in, read_dosage, steps_of
+from homeward.chart.dosages import read_dosages
 from homeward.chart.products import product_of
 from homeward.chart.references import Json, encounter_key, reference_to
 from homeward.chart.stay import Stay
+from homeward.chart.timings import days_in
 from homeward.terminology.drugs import Drug, formulary
 from schemas.snapshot import Listing, ListingSource, ListingState, Route
 
@@ -242,8 +243,10 @@ def _entries(
     reasons = [name_of(concept) for concept in record.get("reasonCode") or []]
     reasons += [_reason(stay, reference) for reference in record.get("reasonReference") or []]
     found = []
-    for raw in steps_of(record.get("dosageInstruction") or record.get("dosage") or [{}]):
-        dosage = read_dosage(stay, raw, dispensed)
+    dosages = record.get("dosageInstruction") or record.get("dosage") or [{}]
+    for dosage in read_dosages(stay, dosages, dispensed, for_home=source == "discharge"):
+        if dosage.doubt and state == "in_force" and source != "inpatient":
+            stay.gap(f"The directions for {product.name} {dosage.doubt}.", record, partial=source != "home")
         listing = Listing(
             reference=reference_to(record),
             source=source,
@@ -254,7 +257,7 @@ def _entries(
             frequency=dosage.frequency,
             duration_days=dosage.duration_days,
             directions=dosage.directions,
-            reason=next(filter(None, [as_needed_for(raw), *reasons]), None),
+            reason=next(filter(None, [dosage.reason, *reasons]), None),
         )
         found.append(Entry(listing, product.drug, _route(dosage.route, product.drug), written))
     return found

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sized
 
 from homeward.chart.privacy import redact
+from homeward.terminology.sigs import beyond_dosing
 from schemas.snapshot import Allergy, Diagnosis, Listing, Medicine, Reading, Result, Snapshot
 
 MOST_PROCEDURES = 25
@@ -148,10 +149,16 @@ def _listing(listing: Listing, medicine: Medicine) -> str:
     words = [
         listing.product if counted else listing.name if differs else None,
         describe_dosing(listing),
-        f'"{listing.directions}"' if listing.directions and len(listing.directions) > 40 else None,
+        quoted_directions(listing),
         re.sub(r"(?i)^for (?=to |for )", "", f"for {listing.reason}") if listing.reason else None,
     ]
     return f"{SOURCES[listing.source]}{STATES[listing.state]}: {', '.join(filter(None, words))}"
+
+
+def quoted_directions(listing: Listing) -> str | None:
+    """Only where they say more than the dosing does."""
+    says_more = listing.directions and (beyond_dosing(listing.directions) or not listing.dose)
+    return f'"{listing.directions}"' if says_more else None
 
 
 def describe_dosing(listing: Listing) -> str:

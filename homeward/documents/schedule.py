@@ -14,7 +14,12 @@ TIMES = {
     "Bedtime": r"bedtime|night(ly)?|q?hs",
 }
 _USUAL = {2: ["Morning", "Evening"], 3: ["Morning", "Midday", "Evening"], 4: [*TIMES]}
-_VARIES = re.compile(r"\b(then|taper\w*|except|sliding|alternat\w+|instead|after that|load\w*)\b", re.I)
+_VARIES = re.compile(
+    r"\b(then|taper\w*|except|sliding|alternat\w+|instead|after that|load\w*|thereafter|titrate|dialysis"
+    r"|(reduce|increase) by|only (on|if|when)|skip \w+days?|resume|not start|days off|divided"
+    r"|ask how much)\b",
+    re.IGNORECASE,
+)
 _OWN_TIMING = re.compile(
     r"\d ?[ap]\.?m\b|\d:\d\d|\bq ?\d"
     r"|\b(hours?|afternoon|meals?|(mon|tues|wednes|thurs|fri|satur|sun)days?)\b",

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from homeward.terminology.doses import Dose, agree, read_dose
 from homeward.terminology.drugs import Drug, formulary
-from homeward.terminology.schedules import Schedule, read_schedule, times_named
+from homeward.terminology.schedules import WEEKDAYS, Schedule, read_schedule, times_named
 from homeward.terminology.timetables import Part, times_of, uneven_parts
 from schemas.plan import Decision
 from schemas.snapshot import Listing, Medicine, Route, Snapshot
@@ -16,11 +16,13 @@ _ENDS = re.compile(
     r"\buntil\b(?! (?:you are |we |(?:your|the|a) \w+ )?(?:told|tells?|says?|further notice))"
     r"|\bthrough (?:\d|day\b|\w+day\b|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.? \d)"
     r"|\bstop (?:taking |using )?(?:\w+ )?(?:on(?! your own)|after|when|once|in)\b|\blast dose\b|\bends? on\b"
+    r"|\bdays \d+ ?(?:-|to) ?\d"
     r"|\bthen,? (?:take |inject |use )?(?:\d|one\b|two\b|half\b)"
     r"|\bthen,? (?:stop|switch|change|drop|lower|reduce|decrease|increase|go|start|taper|continue)\b",
     re.IGNORECASE,
 )
 _NEVER_ENDS = re.compile(r"\b(?:do not|don['\u2019]t|never) (?:\w+ or )?(?:stop|skip|miss)\b[^.;]*", re.I)
+_SIDE = re.compile(r"\b(left|right|both) (?:eye|ear)")
 _DAILY_LIMIT = re.compile(
     r"(?:more than|max(?:imum)?(?: of)?|exceed) (\d[\d,.]* ?[a-z]+)"
     r"(?: \w+){0,3} (?:a|per|in|each) (?:day|24 hours)",
@@ -126,7 +128,21 @@ class Instruction:
                 return False
             if self.schedule.as_needed != listed.schedule.as_needed:
                 return False
+        if self.is_elsewhere(listed) or self._is_on_other_days(listed):
+            return False
+        if listing.source == "discharge" and listed.schedule.one_time and self.schedule.per_day:
+            return False
         return agree(self.dose, listed.dose) if self.dose and listed.dose else True
+
+    def is_elsewhere(self, other: "Instruction") -> bool:
+        """The left eye is not the right one."""
+        mine, theirs = (set(_SIDE.findall(each.words.lower())) for each in (self, other))
+        return bool(mine and theirs) and mine.isdisjoint(theirs)
+
+    def _is_on_other_days(self, other: "Instruction") -> bool:
+        """A weekly dose may move to another day. Those that go with dialysis may not."""
+        mine, theirs = (times_named(each.frequency or "").intersection(WEEKDAYS) for each in (self, other))
+        return len(mine) > 1 and len(theirs) > 1 and mine != theirs
 
     def is_at_other_times(self, other: "Instruction") -> bool:
         mine, theirs = times_named(self.frequency or ""), times_named(other.frequency or "")
@@ -140,6 +156,8 @@ class Instruction:
     def complements(self, other: "Instruction") -> bool:
         """Whether two instructions for one drug are steps or parts of one regimen, and not the same twice."""
         if self.schedule.as_needed != other.schedule.as_needed or self.is_at_other_times(other):
+            return True
+        if self.is_elsewhere(other):
             return True
         differs = agree(self.dose, other.dose) is False or self.schedule.per_day != other.schedule.per_day
         return differs and (self.has_end or other.has_end)

@@ -29,6 +29,13 @@ _AMOUNT = re.compile(
     rf"(?: ?(?:/|per ) ?(?P<volume>{_NUMBER})? ?(?P<per>ml|kg|hr?|hour|dl|l|actuat|m2)\b)?",
     re.IGNORECASE,
 )
+_SAME_DOSE = re.compile(r"[\s,:(/=-]*(of |take )?", re.IGNORECASE)
+# Epic writes "2 (two) times a day".
+SPELLED_AGAIN = re.compile(
+    r"(?<=\d) \((?:[a-z]+[ -])?(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+    r"|\w+teen|\w+ty)\)",
+    re.IGNORECASE,
+)
 _UNITLESS_STRENGTH = re.compile(rf"(?<![\w.]){_NUMBER}(?: ?[-/] ?{_NUMBER})+")
 _MOST_AT_A_TIME = 8
 _SPELLED = {
@@ -126,6 +133,7 @@ def strength_of_pill(product: str) -> float | None:
 
 
 def _in_figures(text: str) -> str:
+    text = SPELLED_AGAIN.sub("", text)
     text = _FRACTION.sub(_decimal, _SPELLED_NUMBER.sub(lambda word: _SPELLED[word[0].lower()], text))
     return _COUNT_AND_STRENGTH.sub(r"\g<lead>\g<count> tablets of \g<strength>", text)
 
@@ -140,20 +148,21 @@ def _counts(figures: list[float]) -> bool:
     return max(figures) <= _MOST_AT_A_TIME
 
 
-@lru_cache(maxsize=8192)
 def dose_in(text: str) -> str | None:
     """The words in directions that give the dose, such as "875-125 mg, 1 tablet"."""
-    text = _in_figures(text)
-    found = list(_AMOUNT.finditer(text))
-    if not found:
-        return None
-    end = found[0].end()
-    for match in found[1:]:
-        if not re.fullmatch(r"[\s,:(/-]*(of |take )?", text[end : match.start()], re.IGNORECASE):
-            break
-        end = match.end()
-    dose = text[found[0].start() : end]
-    return dose + ")" * (dose.count("(") - dose.count(")"))
+    return next(iter(doses_in(text)), None)
+
+
+@lru_cache(maxsize=8192)
+def doses_in(text: str) -> tuple[str, ...]:
+    text, spans = _in_figures(text), list[list[int]]()
+    for match in _AMOUNT.finditer(text):
+        if spans and _SAME_DOSE.fullmatch(text, spans[-1][1], match.start()):
+            spans[-1][1] = match.end()
+        else:
+            spans.append(list(match.span()))
+    doses = (text[start:end] for start, end in spans)
+    return tuple(dose + ")" * (dose.count("(") - dose.count(")")) for dose in doses)
 
 
 @lru_cache(maxsize=8192)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from homeward.terminology.doses import Span
+from homeward.terminology.doses import SPELLED_AGAIN, Span
 
 _SPELLED = {"once": "1 times", "twice": "2 times", "thrice": "3 times"} | {
     word: str(number)
@@ -26,6 +26,17 @@ _WEEKDAY = re.compile(
     r"\b(?:q|on |every )?(mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)days?\b"
     r"|\bq(mon|tue|wed|thu|fri|sat|sun)\b"
 )
+WEEKDAYS = {
+    day[:3].lower(): day
+    for day in ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+}
+_SHORT_DAY = r"\b(?:mon|tues?|wed|thu(?:rs?)?|fri|sat|sun)\b"
+# Alone, "sun" and "sat" are other words.
+_SHORT_DAYS = re.compile(
+    rf"(?:(?:on|every) (?!sun-)|(?={_SHORT_DAY}(?:,? and |[,/&] ?| ){_SHORT_DAY}))"
+    rf"{_SHORT_DAY}(?:(?:,? and |[,/&] ?| ){_SHORT_DAY})*"
+)
+_ON_ONE_DAY = re.compile(r"(?:a day|daily|evening) on \w+day")
 _NAMED = [
     (re.compile(rf"\b({words})\b"), per_day)
     for words, per_day in (
@@ -69,7 +80,10 @@ _MEAL = r"(?:breakfast|lunch|dinner|supper|bedtime|(?:each |every |a )?meals?)"
 _AWAY_FROM_A_MEAL = re.compile(
     rf"\b(?:before|after|between) (?!bedtime){_MEAL}(?:(?:,| and|, and) (?:before |after |at )?{_MEAL})*\b"
 )
-_AS_NEEDED = re.compile(r"\b(prn|(as|if|when) (needed|necessary|required)|if you need)\b")
+_AS_NEEDED = re.compile(
+    r"\b(prn|(as|if|when) (needed|necessary|required)|if you need|(day|daily) only if|up to \d+ times)\b"
+)
+_EXTRA_DOSE = re.compile(r"\. [^.]*\b(?:extra|additional)\b[^.]*")
 _ONE_TIME = re.compile(r"\b(1 times?|x ?1|now|stat|single dose)\b")
 _DURATION = re.compile(
     r"\b(?:(?:for|x) ?(?:(?:no )?more than |up to |the next |the first |another |a total of )?"
@@ -96,7 +110,7 @@ class Schedule:
 def read_schedule(text: str) -> Schedule:
     text = _normal(text)
     per_day = _per_day(_LIMIT.sub("", text))
-    as_needed = bool(_AS_NEEDED.search(text))
+    as_needed = bool(_AS_NEEDED.search(_EXTRA_DOSE.sub("", text)))
     return Schedule(per_day, as_needed, one_time=per_day is None and bool(_ONE_TIME.search(text)))
 
 
@@ -146,13 +160,19 @@ def deadline_hours(text: str) -> float | None:
 @lru_cache(maxsize=8192)
 def _normal(text: str) -> str:
     text = re.sub(r"(?<=\b[a-z])\.(?=[a-z]\b|\W|$)", "", text.lower().replace("\u2013", "-"))
+    text = _SHORT_DAYS.sub(_days_in_full, SPELLED_AGAIN.sub("", text))
     return _SPELLED_WORD.sub(lambda word: _SPELLED[word.group()], text).strip()
+
+
+def _days_in_full(days: re.Match[str]) -> str:
+    return re.sub(_SHORT_DAY, lambda day: WEEKDAYS[day[0][:3]].lower(), days[0])
 
 
 def _per_day(text: str) -> Span | None:
     """Averaged over a week: once a day on Monday and Friday is 2/7."""
     rate, weekdays = _rate(text), len(set(_WEEKDAY.findall(text)))
-    if rate and rate.low >= 1 and weekdays > 1 and not _NOT_ONLY_THOSE_DAYS.search(text):
+    only_those = weekdays > 1 or (weekdays and _ON_ONE_DAY.search(text))
+    if rate and rate.low >= 1 and only_those and not _NOT_ONLY_THOSE_DAYS.search(text):
         return Span(rate.low * weekdays / 7, rate.high * weekdays / 7)
     return rate
 

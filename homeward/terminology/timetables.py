@@ -7,12 +7,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from homeward.terminology.doses import dose_in
-from homeward.terminology.schedules import times_named
+from homeward.terminology.schedules import WEEKDAYS, times_named
 
-WEEKDAYS = {
-    day[:3].lower(): day
-    for day in ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
-}
 _MEALS = {"with breakfast": "each morning", "with lunch": "at noon", "with dinner": "each evening"}
 # Unless a regimen has both, people mean the same by them.
 _NEIGHBOURS = {"at bedtime": "each evening", "each afternoon": "at noon"}

@@ -7,6 +7,7 @@ from homeward.guidelines.case import Case
 from homeward.guidelines.regimen import Instruction
 from homeward.terminology.drugs import formulary
 from homeward.terminology.schedules import schedule_in_words
+from homeward.terminology.sigs import beyond_dosing
 from schemas.plan import Action, MedicationDecision
 from schemas.snapshot import Route
 
@@ -45,12 +46,7 @@ _PHARMACY_UNITS = {
 }
 _PLURALS = {"patch": "patches", "suppository": "suppositories"}
 _COUNTED = re.compile(rf"([\d.]+) ?({'|'.join(_PHARMACY_UNITS)})\b", re.IGNORECASE)
-# Directions with one of these say more than a dose and a frequency do.
-_SAYS_MORE = re.compile(
-    r"\b(until|max\w*|more than|exceed|hold|unless|if|food|empty|not|never|taper|then"
-    r"|except|left|right|rinse)\b",
-    re.IGNORECASE,
-)
+_NOT_SWALLOWED = re.compile(r"\b(tube|peg|\w+ostomy|nasogastric|swish|spit)\b", re.IGNORECASE)
 
 
 def medicine_actions(case: Case) -> Iterator[Action]:
@@ -68,20 +64,21 @@ def _to_take(drug: Instruction, case: Case, follows_a_step: bool) -> Action:
     name, medicine = _name(drug), drug.medicine
     route = medicine.route if medicine and (medicine.route_stated or drug.is_dosed) else None
     # "5 mg, once" on the ward is no dose for home.
-    dose = (
-        None if drug.schedule.one_time or not drug.dose_text else _COUNTED.sub(_spelled_out, drug.dose_text)
-    )
-    frequency = schedule_in_words(drug.frequency) if drug.frequency and not drug.schedule.one_time else None
+    is_spent = drug.schedule.one_time and not (medicine and medicine.in_force("discharge"))
+    dose = _COUNTED.sub(_spelled_out, drug.dose_text) if drug.dose_text and not is_spent else None
+    frequency = schedule_in_words(drug.frequency) if drug.frequency and not is_spent else None
     course = (
         f"for {drug.duration_days:g} day{'s' * (drug.duration_days != 1)}" if drug.duration_days else None
     )
-    how = " ".join(filter(None, [dose, route and (dose or frequency) and _ROUTES[route], frequency, course]))
+    way = _ROUTES[route] if route and (dose or frequency) and not _NOT_SWALLOWED.search(drug.words) else None
+    how = " ".join(filter(None, [dose, way, frequency, course]))
+    label = beyond_dosing(drug.words) if dose and frequency else drug.words
     verb = "taking" if drug.route in _SWALLOWED else "using"
     opening = {"start": f"Start {verb}", "change": "Change how you take"}.get(drug.decision, f"Keep {verb}")
     words = [
         f"{'After that, take' if follows_a_step else opening} {name}{f': {how}' if how else ''}.",
+        f'The label says: "{label}"' if label else None,
         None if dose and frequency else _what_is_missing(drug),
-        f'The label says: "{drug.words}"' if _SAYS_MORE.search(drug.words) else None,
         None if follows_a_step else _purpose(drug, case),
     ]
     return Action(

@@ -1,0 +1,113 @@
+"""What a prescriber orders must reach the patient, or else a person."""
+
+import pytest
+
+import homeward
+from homeward.documents.sheet import patient_sheet
+from homeward.planner.brief import Brief
+from homeward.planner.protocol import protocol_plan
+from tests.charts import DEFAULT, prescription, snapshot
+from tests.plans import sound_plan, take
+
+
+def dosage(mg=25, times=2, repeat=None, **fields):
+    return {
+        "doseAndRate": [{"doseQuantity": {"value": mg, "unit": "mg"}}],
+        "timing": {"repeat": {"frequency": times, "period": 1, "periodUnit": "d"} | (repeat or {})},
+    } | fields
+
+
+def chart_of(*dosages):
+    return snapshot(prescription("metoprolol", dosageInstruction=list(dosages)))
+
+
+def planned(*dosages):
+    """The patient's words, the verdict, and the times that the daily grid fills."""
+    chart = chart_of(*dosages)
+    plan = protocol_plan(Brief(chart, DEFAULT))
+    words = " ".join(action.details for action in plan.actions if action.medication)
+    times = [time for row in patient_sheet(plan, chart).schedule for time in row.times]
+    return words, homeward.audit(plan, chart).verdict, times
+
+
+LIMIT = {"numerator": {"value": 100, "unit": "mg"}, "denominator": {"value": 24, "unit": "h"}}
+FROM_NONE = [{"doseRange": {"low": {"value": 0, "unit": "mg"}, "high": {"value": 50, "unit": "mg"}}}]
+BY_WEIGHT = [{"doseQuantity": {"value": 1, "unit": "mg/kg"}}, {"doseQuantity": {"value": 75, "unit": "mg"}}]
+SCALE = "0-50 mg twice a day. Pulse 60-80: 12.5 mg; 81-100: 25 mg; over 100: 50 mg"
+
+
+@pytest.mark.parametrize(
+    ("ordered", "said"),
+    [
+        ({"text": "Take 0.5 tablets (12.5 mg total) by mouth 2 (two) times a day."}, "twice a day"),
+        ({"text": "Take 25 mg every 7 (seven) days. Take in the morning."}, "every 7 days"),
+        ({"text": "Take 25 mg up to 3 times a day."}, "as needed"),
+        ({"text": "Take 25 mg twice a day. May take 1 extra tablet as needed."}, "twice a day. The label"),
+        (dosage(doseAndRate=FROM_NONE), "0 to 50 mg"),
+        (dosage(doseAndRate=FROM_NONE, text=SCALE), "81-100: 25 mg"),
+        (dosage(doseAndRate=BY_WEIGHT), "75 mg"),
+        (dosage(text="Take 2.5 mL (25 mg total) twice a day."), "2.5 mL"),
+        (dosage(text="25 mg BID", patientInstruction="Skip it if your pulse is under 55."), "under 55"),
+        (dosage(additionalInstruction=[{"text": "Hold for HR < 55"}]), "HR < 55"),
+        (dosage(maxDosePerPeriod=LIMIT), "no more than 100 mg in 24 hours"),
+        (dosage(route={"text": "Per G Tube"}), '25 mg twice a day. The label says: "Where: Per G Tube'),
+        (dosage(repeat={"count": 8}), "for 4 days"),
+        (dosage(repeat={"timeOfDay": ["08:00:00", "14:00:00"]}), "8:00 am and 2:00 pm"),
+        (dosage(repeat={"boundsPeriod": {"start": "2025-04-01"}}), "not start before Apr 1, 2025"),
+        (dosage(repeat={"boundsPeriod": {"end": "2025-03-28"}}), "last dose is on Mar 28, 2025"),
+        (dosage(timing={"repeat": {"count": 1}}), "25 mg one time"),
+        (dosage(timing={"code": {"coding": [{"code": "BED"}]}}), "at bedtime"),
+    ],
+)
+def test_each_direction_reaches_the_patient(ordered, said):
+    words, verdict, _ = planned(ordered)
+    assert said in words
+    assert verdict == "pass"
+
+
+def test_routine_directions_are_not_said_twice_and_the_end_of_a_supply_is_no_course():
+    sig = "Take 1 tablet (25 mg total) by mouth 2 (two) times a day."
+    words, _, times = planned(dosage(text=sig, repeat={"boundsPeriod": {"end": "2025-04-24"}}))
+    assert ("label" in words, times) == (False, ["Morning", "Evening"])
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [dosage(50, repeat={"boundsPeriod": {"end": "2025-03-31"}}, sequence=1), dosage(25, 1, sequence=2)],
+        [dosage(50, repeat={"count": 2}, sequence=1), dosage(25, 1, sequence=2)],
+        [{"text": "Take 50 mg twice daily through 3/31. Starting 4/1 take 25 mg daily."}],
+        [{"text": "50 mg daily x3d, 25 mg daily x3d, # 9 tab(s), 0 Refill(s)"}],
+    ],
+)
+def test_no_step_is_lost(steps):
+    words, verdict, times = planned(*steps)
+    assert (": 50 mg" in words, ": 25 mg" in words, verdict, times) == (True, True, "pass", [])
+
+
+@pytest.mark.parametrize(
+    "ordered",
+    [
+        dosage(text="Take 0.5 tablets (12.5 mg total) twice a day."),
+        dosage(text="Take 25 mg daily."),
+        dosage(text="25 mg BID", patientInstruction="Reduce by 12.5 mg every 3 days."),
+        dosage(text="Take 25 mg twice a day. " + "Rest well. " * 30 + "Never on Sundays."),
+        {"text": "100 mg daily in 2 divided doses"},
+    ],
+)
+def test_directions_that_cannot_be_trusted_to_fields_go_to_a_person(ordered):
+    assert planned(ordered)[1] == "flagged"
+
+
+@pytest.mark.parametrize(
+    ("ordered", "frequency", "more"),
+    [
+        (dosage(timing={"repeat": {"count": 1}}), "once a day", ""),
+        (dosage(timing={"repeat": {"dayOfWeek": ["mon", "wed", "fri"]}}), "on Tue, Thu and Sat", ""),
+        (dosage(site={"text": "Left eye"}), "twice a day", " Put it in your right eye."),
+    ],
+)
+def test_a_plan_cannot_repeat_a_single_dose_or_change_the_days_or_the_side(ordered, frequency, more):
+    action = take("metoprolol", "25 mg", frequency)
+    audit = homeward.audit(sound_plan(action | {"details": action["details"] + more}), chart_of(ordered))
+    assert "dose-as-ordered" in {finding.rule for finding in audit.blocking("fail")}
