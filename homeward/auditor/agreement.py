@@ -11,7 +11,7 @@ from homeward.auditor.reading import Reading, same_drug
 from homeward.auditor.results import Result, or_passed
 from homeward.guidelines.catalogue import Rule
 from homeward.guidelines.regimen import Instruction, as_listed
-from homeward.terminology.doses import Span, agree, amounts, dose_in, pills_in, strength_of_pill
+from homeward.terminology.doses import Span, agree, amounts, dose_in, doses_in, pills_in, strength_of_pill
 from homeward.terminology.drugs import formulary, plain
 from homeward.terminology.schedules import deadline_hours, duration_days, read_schedule, times_named
 from homeward.terminology.timetables import timetable, uneven_parts
@@ -24,7 +24,7 @@ _ASIDE = re.compile(
 _OPENING_ENDS = re.compile(r"[,;(]|\b(?:and|but|for|if|to|so|as|with|while|because)\b", re.IGNORECASE)
 # Pills that are named after one of these are a supply, or a dose for another time.
 _DOSE_ENDS = re.compile(
-    r"(?<=\w)\W+(?:for|if|until|except|every|once|twice|daily|times|needed|you|we|at|by)\b",
+    r"(?<=\w)\W+(?:for|if|until|except|every|once|twice|daily|times|needed|you|we|at)\b",
     re.IGNORECASE,
 )
 # Only a bare order. With any more words it may be "stop it if you get a rash", which contradicts nothing.
@@ -35,8 +35,10 @@ _BARE_STOP = re.compile(
     re.IGNORECASE,
 )
 _BETWEEN_NAMES = re.compile(r"(?:[\s,()]|\b(?:both|your|the|and|or)\b)*", re.IGNORECASE)
-_NOT_YET = re.compile(r"[^.]*\b(?:until|before)\b", re.IGNORECASE)
-_RESTART = re.compile(r"\b(?:restart\w*|resum\w+|again|go(?:ing)? back)\b", re.IGNORECASE)
+_NOT_YET = re.compile(r"[^.]*\b(?:until|before) (?:(?:\w+ )?\d|\w+day\b|tomorrow)", re.IGNORECASE)
+_RESTART = re.compile(
+    r"\b(?:restart\w*|resum\w+|again|go(?:ing)? back (?:to|on)(?= \d| tak| it\b))\b", re.IGNORECASE
+)
 # Such a sentence is about another day, a total, or what may happen.
 _NOT_FOR_NOW = re.compile(
     r"\b(?:if|when|whenever|unless|until|before|after|later|then|extra|miss\w*|forg[eo]t(?! to)|total|in all"
@@ -136,8 +138,11 @@ def _restarts_higher(drug: Instruction) -> str | None:
     (ingredient,) = drug.drug.parts
     charted = [as_listed(drug.medicine, each).daily_milligrams(ingredient) for each in drug.medicine.listings]
     for sentence in sentences(drug.words):
-        named = [same_drug(each.meaning, drug.drug) for each in formulary().mentions(sentence)]
-        if all(named) and (named or _RESTART.search(sentence)):
+        named = formulary().mentions(sentence)
+        is_dosed = any(re.match(r"\W*\d", sentence[each.end :]) for each in named)
+        if (is_dosed or _RESTART.search(sentence)) and all(
+            same_drug(each.meaning, drug.drug) for each in named
+        ):
             words = _ASIDE.sub(" ", _RESTART.split(sentence)[-1])
             resumed = replace(drug, dose_text=dose_in(words), frequency=words).daily_milligrams(ingredient)
             if resumed and all(most and resumed > most * 1.01 for most in charted):
@@ -154,6 +159,8 @@ def _other_dosing(drug: Instruction, words: str) -> str | None:
     if len(drug.parts) > 1 and (written := uneven_parts(words)):
         same = drug.is_same_in(timetable(drug.parts), timetable(written))
         return None if same else f"the typed doses are {drug.dose_text}, but the words give others"
+    if len(drug.parts) > 1 and len(set(doses_in(words))) == 1 and read_schedule(words).per_day:
+        return f"the typed doses are {drug.dose_text}, but the words give only {dose_in(words)}"
     if amounts(drug.name):
         words = re.sub(re.escape(drug.name), " ", words, flags=re.IGNORECASE)  # A strength is no dose.
     clauses = _clauses(words)
@@ -169,7 +176,8 @@ def _clauses(words: str) -> list[str]:
 
 def _other_dose(drug: Instruction, clauses: list[str]) -> str | None:
     doses = {dose: agree(drug.measure(dose), drug.dose) for clause in clauses if (dose := dose_in(clause))}
-    in_pills = [drug.measure(f"{mg:g} mg") for clause in clauses for mg in _totals(clause, _named_mg(clause))]
+    counted = [clause for clause in clauses if _counts_pills(clause)]
+    in_pills = [drug.measure(f"{mg:g} mg") for clause in counted for mg in _totals(clause, _named_mg(clause))]
     if False in doses.values() and not any([*doses.values(), *(agree(each, drug.dose) for each in in_pills)]):
         return f"the typed dose is {drug.dose_text}, but the words say {next(iter(doses))}"
     return None
@@ -184,7 +192,7 @@ def _other_count(drug: Instruction, words: str) -> str | None:
     charted = [mg for each in listings if (mg := strength_of_pill(each.product))]
     for clause in (*_clauses(words)[:1], drug.dose_text or ""):
         others = [m for m in formulary().mentions(clause) if not same_drug(m.meaning, drug.drug)]
-        if others or not pills_in(_DOSE_ENDS.split(clause)[0]):
+        if others or not _counts_pills(clause):
             continue
         totals = _totals(clause, charted)
         # Another strength than the chart's may be meant.
@@ -192,6 +200,10 @@ def _other_count(drug: Instruction, words: str) -> str | None:
         if totals and not any(typed.holds(Span(total, total)) for total in possible):
             return f"the typed dose is {drug.dose_text}, but the pills come to {totals[0]:g} mg"
     return None
+
+
+def _counts_pills(clause: str) -> bool:
+    return bool(pills_in(_DOSE_ENDS.split(clause)[0]))
 
 
 def _totals(clause: str, strengths: list[float]) -> list[float]:

@@ -12,7 +12,7 @@ from homeward.guidelines.regimen import Instruction, as_listed
 from homeward.terminology.doses import agree, amounts, read_dose
 from homeward.terminology.drugs import formulary
 from homeward.terminology.routes import same_route
-from homeward.terminology.schedules import schedule_in_words
+from homeward.terminology.schedules import WEEKDAYS, schedule_in_words
 from homeward.terminology.timetables import are_apart, timetable
 from schemas.snapshot import Listing, Medicine
 
@@ -116,11 +116,12 @@ def _follows(drug: Instruction, medicine: Medicine, taken: list[Instruction]) ->
     """`taken` is all that the plan has of this medicine."""
     if medicine.route_stated and not _same_way(drug, medicine):
         return False
+    standards = _standards(medicine)
     if (kept := _keeps_timetable(taken, medicine)) is not None:
-        return kept and any(_same_release(drug, listing) for listing in _standards(medicine))
+        return kept and _fits_its_parts(drug) and any(_same_release(drug, each) for each in standards)
     verdicts = [
-        drug.follows(listing) and _same_course(drug, listing, medicine) and _same_release(drug, listing)
-        for listing in _standards(medicine)
+        drug.follows(each) and _same_course(drug, each, alone=len(taken) == 1) and _same_release(drug, each)
+        for each in standards
     ]
     return True if not verdicts or True in verdicts else None if None in verdicts else False
 
@@ -140,6 +141,12 @@ def _keeps_timetable(taken: list[Instruction], medicine: Medicine) -> bool | Non
     return False if uneven == charted and all(planned.keys() >= each.keys() for each in uneven) else None
 
 
+def _fits_its_parts(drug: Instruction) -> bool:
+    """Doses for the morning and for bedtime cannot be taken four times a day."""
+    times, rate = {time for part in drug.parts for time in part.times}, drug.schedule.per_day
+    return not rate or rate.high <= (1 if times <= WEEKDAYS.keys() else len(times))
+
+
 def _timetable(drugs: list[Instruction]) -> dict[str, str]:
     parts = [part for drug in drugs for part in drug.parts]
     is_whole = all(part.dose and part.times for part in parts) and are_apart(parts)
@@ -153,13 +160,15 @@ def _same_way(drug: Instruction, medicine: Medicine) -> bool:
     return same_route(drug.drug.route, medicine.route)
 
 
-def _same_course(drug: Instruction, listing: Listing, medicine: Medicine) -> bool:
+def _same_course(drug: Instruction, listing: Listing, *, alone: bool) -> bool:
     """A taper in one action may give the length of all its steps."""
     stated = listing.source == "discharge" and listing.duration_days and drug.duration_days
     if not stated or (drug.schedule.as_needed and (drug.duration_days or 0) < (listing.duration_days or 0)):
         return True
-    steps = [step.duration_days or 0 for step in medicine.in_force("discharge")]
-    return drug.duration_days == listing.duration_days or (drug.duration_days == sum(steps) and all(steps))
+    prescribed = drug.medicine.in_force("discharge") if drug.medicine else []
+    steps = [step.duration_days or 0 for step in prescribed]
+    is_whole = alone and all(steps) and drug.duration_days == sum(steps)
+    return is_whole or drug.duration_days == listing.duration_days
 
 
 def _same_release(drug: Instruction, listing: Listing) -> bool:

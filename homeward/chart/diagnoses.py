@@ -1,6 +1,5 @@
 """Diagnoses and procedures, as they stood at the time of the stay."""
 
-from datetime import datetime
 from functools import partial
 
 from homeward.chart.concepts import (
@@ -14,14 +13,11 @@ from homeward.chart.concepts import (
     standard_codes,
     status_of,
 )
-from homeward.chart.dates import Moment
+from homeward.chart.pregnancy import is_past_term, pregnancy
 from homeward.chart.references import Json, encounter_key, reference_to
 from homeward.chart.stay import Stay
 from homeward.terminology.conditions import CONDITIONS, conditions_of
 from schemas.snapshot import Diagnosis, Procedure
-
-_PREGNANCY_STATUS = {"82810-3", "11449-6"}
-_PREGNANCY_DAYS = 300
 
 
 def diagnoses(stay: Stay) -> list[Diagnosis]:
@@ -29,7 +25,7 @@ def diagnoses(stay: Stay) -> list[Diagnosis]:
     roles = stay.read_one(stay.encounter, partial(_roles, stay)) or {}
     found = stay.read("Condition", partial(_condition, stay, roles))
     found += stay.read_one(stay.encounter, partial(_reasons, stay)) or []
-    found += _pregnancy(stay)
+    found += pregnancy(stay)
     merged: dict[str, Diagnosis] = {}
     for diagnosis in sorted(found, key=lambda d: (not d.principal, not d.this_stay, d.past, d.name)):
         known = {condition for kept in merged.values() for condition in kept.conditions}
@@ -94,7 +90,7 @@ def _condition(stay: Stay, roles: dict[str, bool], condition: Json) -> Diagnosis
     on_problem_list = "problem-list-item" in codes(*condition.get("category") or [])
     this_stay = tied or (not on_problem_list and stay.holds(condition, when))
     # Pregnancies are often left active on a problem list for years.
-    delivered = "pregnancy" in conditions and not this_stay and _is_past_term(stay, when)
+    delivered = "pregnancy" in conditions and not this_stay and is_past_term(stay, when)
     past = delivered or _is_past(stay, condition, this_stay)
     if past and not (conditions := [key for key in conditions if CONDITIONS[key].lifelong]):
         return None
@@ -123,34 +119,8 @@ def _is_past(stay: Stay, condition: Json, this_stay: bool) -> bool:
     return encounter_key(condition) is not None
 
 
-def _is_past_term(stay: Stay, recorded: Moment | None) -> bool:
-    return recorded is not None and (stay.as_of - recorded.latest).days > _PREGNANCY_DAYS
-
-
 def _conditions(stay: Stay, concept: Json) -> list[str]:
     return conditions_of(standard_codes(concept, stay.source.code_systems), "; ".join(names(concept)))
-
-
-def _pregnancy(stay: Stay) -> list[Diagnosis]:
-    """US Core records pregnancy as an Observation. The latest one stands."""
-    statuses = stay.read("Observation", partial(_pregnancy_status, stay))
-    _, pregnant, reference = max(statuses, default=(stay.as_of, False, ""))
-    diagnosis = Diagnosis(reference=reference, name="Pregnant", conditions=["pregnancy"], this_stay=False)
-    return [diagnosis] if pregnant else []
-
-
-def _pregnancy_status(stay: Stay, observation: Json) -> tuple[datetime, bool, str] | None:
-    if "valueCodeableConcept" not in observation or not codes(observation.get("code")) & _PREGNANCY_STATUS:
-        return None
-    when = stay.moment(observation.get("effectiveDateTime")) or stay.began(observation)
-    if (
-        _is_past_term(stay, when)
-        or stay.is_later(when)
-        or observation.get("status") in ("entered-in-error", "cancelled")
-    ):
-        return None
-    pregnant = "pregnancy" in _conditions(stay, observation["valueCodeableConcept"])
-    return when.earliest if when else stay.start or stay.as_of, pregnant, reference_to(observation)
 
 
 def _procedure(stay: Stay, procedure: Json) -> Procedure | None:

@@ -10,7 +10,7 @@ from homeward.chart.references import Json
 from homeward.chart.stay import Stay
 from homeward.terminology.doses import agree, dose_in, doses_in, read_dose
 from homeward.terminology.routes import read_route, route_in
-from homeward.terminology.schedules import duration_days, read_schedule, schedule_in_words
+from homeward.terminology.schedules import read_schedule, schedule_in_words
 from homeward.terminology.sigs import is_intricate, purpose_in, steps_in
 from schemas.snapshot import Route
 
@@ -39,16 +39,25 @@ class Dosage:
 def read_dosages(stay: Stay, dosages: list[Json], dispensed: Json, *, for_home: bool) -> list[Dosage]:
     """One for each step, in order. The dates of a ward order are the hospital's, and no direction."""
     dosages = sorted(dosages, key=lambda dosage: dosage.get("sequence", 0))
-    if len(dosages) == 1 and (steps := steps_in(dosages[0].get("text") or "")):
-        kept = {name: dosages[0][name] for name in dosages[0].keys() & {"route", "site", "method"}}
-        dosages = [kept | {"text": step} for step in steps]
+    dosages = _steps_of(dosages[0]) if len(dosages) == 1 else dosages
     found = []
     for dosage in dosages:
         # Epic gives every prescription an end date, and says in its words if it is a course.
-        with_end = dosage is not dosages[-1] or not dosage.get("text")
+        with_end = dosage is not dosages[-1] or not (dosage.get("text") or dosage.get("patientInstruction"))
         dates = timings.dates(dosage.get("timing") or {}, stay, with_end=with_end) if for_home else []
         found.append(_read(stay, dosage, dispensed, [*_what_else(dosage, stay), *dates]))
     return found
+
+
+def _steps_of(dosage: Json) -> list[Json]:
+    """Each step keeps all that was said of the whole."""
+    text = dosage.get("text") or ""
+    steps, others = steps_in(text)
+    kept = {name: value for name, value in dosage.items() if name not in ("doseAndRate", "timing")}
+    if kept.get("patientInstruction") == text:
+        del kept["patientInstruction"]
+    added = [*(dosage.get("additionalInstruction") or []), *({"text": words} for words in others)]
+    return [kept | {"text": step, "additionalInstruction": added} for step in steps] or [dosage]
 
 
 def _read(stay: Stay, dosage: Json, dispensed: Json, more: list[str]) -> Dosage:
@@ -60,7 +69,7 @@ def _read(stay: Stay, dosage: Json, dispensed: Json, more: list[str]) -> Dosage:
         dose=_dose(dosage) or _dose(dispensed) or dose_in(sig or ""),
         route=_route(dosage) or _route(dispensed) or route_in(sig or ""),
         frequency=_frequency(dosage, sig) or _frequency(dispensed, None),
-        duration_days=timings.how_long(dosage.get("timing") or {}) or duration_days(directions or ""),
+        duration_days=timings.how_long(dosage.get("timing") or {}, sig),
         directions=directions,
         strength=None if sig else text,
         reason=name_of(dosage.get("asNeededCodeableConcept")) or purpose_in(sig or ""),
@@ -96,10 +105,11 @@ def _what_else(dosage: Json, stay: Stay) -> Iterator[str]:
     yield from (f"Where: {name}" for name in [*places, *names(dosage.get("site"))[:1]])
     yield from (name for name in names(dosage.get("method"))[:1] if name.lower() != "take")
     yield from timings.what_else(dosage.get("timing") or {}, stay)
-    if (most := dosage.get("maxDosePerPeriod")) and (days := timings.days_in(most.get("denominator"))):
+    most = dosage.get("maxDosePerPeriod") or {}
+    if (most.get("numerator") or {}).get("value") and (days := timings.days_in(most.get("denominator"))):
         period = f"{days * 24:g} hours" if days <= 1 else f"{days:g} days"
         yield f"Take no more than {_amount(most['numerator'])} in {period}"
-    if most := dosage.get("maxDosePerAdministration"):
+    if (most := dosage.get("maxDosePerAdministration") or {}).get("value"):
         yield f"Take no more than {_amount(most)} at once"
 
 

@@ -1,5 +1,6 @@
 """Which orders, statements and fills stood at the time of the stay, and what each one says."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -25,6 +26,7 @@ _ORDER_STATUSES = ("active", "on-hold", "cancelled", "completed", "stopped", "dr
 _STATEMENT_STATUSES = ("active", "completed", "intended", "stopped", "on-hold", "not-taken")
 _FILLED = ("preparation", "in-progress", "completed", "unknown")
 _NOT_FILLED = ("cancelled", "on-hold", "stopped", "declined")
+_DID_HARM = re.compile(r"bleed|ha?emorrh|allerg|adverse|reaction|toxic|angioedema", re.IGNORECASE)
 _FOR_HOME = {"community", "outpatient", "discharge"}
 
 
@@ -135,6 +137,8 @@ def _order_state(stay: Stay, order: Json, source: ListingSource) -> ListingState
         ran_on = status == "completed" and stay.end is not None and "end" in bounds_of(order)
         stood = status in ("active", "unknown") or ran_on
         return "in_force" if stood and not stay.is_over(end) else None
+    if status == "stopped" and _DID_HARM.search(name_of(order.get("statusReason")) or ""):
+        return "stopped"
     return _ward_state(stay, status, source, start, end)
 
 

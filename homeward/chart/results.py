@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from homeward.chart.concepts import (
     UnreadableError,
@@ -28,8 +29,11 @@ TREND = 3
 MOST_OTHER_RESULTS = 12
 _LARGEST_VALUE = 1e15
 
+_OF_ONE_VALUE = ("value", "interpretation", "referenceRange", "component")
 _NOT_FINAL = ("registered", "partial", "preliminary")
 _STATUSES = (*_NOT_FINAL, "final", "amended", "corrected", "appended", "cancelled")
+_ABNORMAL = {"a", "aa", "h", "hh", "l", "ll"}
+_AWAITED = re.compile(r"\W*(results? )?(pending|in pro(cess|gress))\W*", re.IGNORECASE)
 _VOID = ("cancelled", "entered-in-error")
 _ORDER_STATUSES = ("draft", "active", "on-hold", "revoked", "completed")
 # Laboratories end a value with a full stop, or star it: "<0.1*."
@@ -57,7 +61,9 @@ class _Measured:
 def results(stay: Stay) -> list[Result]:
     """Every test that rules can use, then other tests of this stay whose latest value is abnormal."""
     by_test: dict[str, list[_Measured]] = defaultdict(list)
-    for measured in stay.read("Observation", partial(_measured, stay)):
+    inner = [*stay.read("Observation", _components), *stay.read("DiagnosticReport", _contained)]
+    within = [stay.read_one(part, partial(_measured, stay)) for part in chain(*inner)]
+    for measured in [*stay.read("Observation", partial(_measured, stay)), *filter(None, within)]:
         by_test[measured.lab.id if measured.lab else f"other {measured.name.lower()}"].append(measured)
     for series in by_test.values():
         series.sort(key=lambda measured: (_seconds(measured.when), _seconds(measured.issued)), reverse=True)
@@ -66,6 +72,21 @@ def results(stay: Stay) -> list[Result]:
     latest.sort(key=lambda measured: (-(stay.day(measured.when) or 0), measured.name))
     others = [_result(stay, [measured]) for measured in latest[:MOST_OTHER_RESULTS]]
     return known + [result for result in others if result]
+
+
+def _components(panel: Json) -> list[Json] | None:
+    """Each as an Observation that is cited as its panel."""
+    if "component" not in panel:
+        return None
+    shared = {name: value for name, value in panel.items() if not name.startswith(_OF_ONE_VALUE)}
+    return [shared | part | {"id": panel["id"]} for part in panel["component"] if part.get("code")]
+
+
+def _contained(report: Json) -> list[Json]:
+    own = {name: report[name] for name in report.keys() & {"resourceType", "id", "subject", "encounter"}}
+    when = {name: report[name] for name in report.keys() & {"status", "effectiveDateTime", "issued"}}
+    contained = report.get("contained") or []
+    return [when | each | own for each in contained if each.get("resourceType") == "Observation"]
 
 
 def _seconds(moment: Moment | None) -> float:
@@ -201,6 +222,9 @@ def _reading(stay: Stay, measured: _Measured, observation: Json) -> Reading | No
             and not _is_excused(observation)
         ):
             raise UnreadableError("it is final and has no value")
+        if measured.lab and _hints_at_a_value(observation):
+            message = f"A {measured.lab.label} result is not a plain number, and was not used."
+            stay.gap(message, observation, partial=False)
         return None
     value: float | None = float(quantity["value"])
     if value is None or not abs(value) < _LARGEST_VALUE or isinstance(quantity["value"], bool):
@@ -225,13 +249,23 @@ def _reading(stay: Stay, measured: _Measured, observation: Json) -> Reading | No
     )
 
 
+def _hints_at_a_value(observation: Json) -> bool:
+    """Unlike "hemolyzed" or "cancelled", these mean that an older value no longer holds."""
+    flagged = codes(*observation.get("interpretation") or []) & _ABNORMAL
+    return bool(flagged or "valueRange" in observation or re.match(r"[\s<>=]*\d", _in_words(observation)))
+
+
+def _in_words(observation: Json) -> str:
+    return observation.get("valueString") or name_of(observation.get("valueCodeableConcept")) or ""
+
+
 def _is_excused(observation: Json) -> bool:
     return "dataAbsentReason" in observation or "extension" in (observation["valueQuantity"] or {})
 
 
 def is_abnormal(observation: Json) -> bool:
     if flags := codes(*observation.get("interpretation") or []):
-        return bool(flags & {"a", "aa", "h", "hh", "l", "ll"})
+        return bool(flags & _ABNORMAL)
     value, (limits, *_) = observation["valueQuantity"].get("value"), observation.get("referenceRange") or [{}]
     low, high = (limits.get(side, {}).get("value") for side in ("low", "high"))
     return value is not None and ((low is not None and value < low) or (high is not None and value > high))
@@ -242,7 +276,8 @@ def _unfinished(stay: Stay, record: Json) -> Json | None:
     if stay.is_elsewhere(record):
         return None
     reported_later = stay.is_later(stay.moment(record.get("issued")))
-    if record.get("status") == "final" and not reported_later:
+    awaited = _AWAITED.fullmatch(_in_words(record)) or "temp-unknown" in codes(record.get("dataAbsentReason"))
+    if record.get("status") == "final" and not (reported_later or awaited):
         return None
     taken = taken_at(stay, record)
     untied = taken is None and not reported_later
@@ -252,7 +287,7 @@ def _unfinished(stay: Stay, record: Json) -> Json | None:
     if categories & {"vital-signs", "survey", "social-history", "exam", "34117-2", "51847-2", "18842-5"}:
         return None
     status = status_of(record, *_STATUSES)
-    return record if status in _NOT_FINAL or (reported_later and status not in _VOID) else None
+    return record if status in _NOT_FINAL or ((reported_later or awaited) and status not in _VOID) else None
 
 
 def _unanswered(stay: Stay, order: Json) -> Json | None:

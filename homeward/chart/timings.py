@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from datetime import timedelta
 
 from homeward.chart.concepts import UnreadableError, codings, names, text_of
 from homeward.chart.dates import Moment
 from homeward.chart.references import Json
 from homeward.chart.stay import Stay
-from homeward.terminology.schedules import WEEKDAYS, read_schedule
+from homeward.terminology.schedules import WEEKDAYS, duration_days, read_schedule
+from homeward.terminology.sigs import beyond_dosing
 
+# A later end is that of the prescription, which will be renewed.
+_LONGEST_COURSE = timedelta(days=89)
 _PERIODS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "wk": "week", "mo": "month", "a": "year"}
 _DAYS_IN = {"s": 1 / 86400, "mi": 1 / 1440, "h": 1 / 24, "d": 1, "w": 7, "mo": 30, "a": 365, "y": 365}
 # HL7's GTSAbbreviation, where it is not what prescribers write.
@@ -48,27 +52,37 @@ def days_in(duration: Json | None) -> float | None:
 
 def how_often(timing: Json) -> str | None:
     """Where the code says the same as the numbers, it may also say when: "at bedtime"."""
-    counted, coded = _repeat(timing.get("repeat") or {}), _coded(timing)
-    rate = read_schedule(counted or "").per_day
-    return coded if coded and (not counted or (rate and read_schedule(coded).per_day == rate)) else counted
+    repeat, coded = timing.get("repeat") or {}, _coded(timing)
+    counted = _repeat(repeat)
+    same = coded and counted and read_schedule(coded).per_day == read_schedule(counted).per_day
+    return coded if not counted or (same and not _when(repeat)) else counted
 
 
-def how_long(timing: Json) -> float | None:
-    repeat, rate = timing.get("repeat") or {}, read_schedule(how_often(timing) or "").per_day
-    days = repeat.get("count", 0) / rate.high if rate and rate.low == rate.high >= 1 else 0
-    whole_days = round(days) if days and math.isclose(days, round(days)) else None
-    return days_in(repeat.get("boundsDuration")) or whole_days
+def how_long(timing: Json, sig: str | None) -> float | None:
+    repeat = timing.get("repeat") or {}
+    bounds = repeat.get("boundsDuration") or (repeat.get("boundsRange") or {}).get("high")
+    if stated := days_in(bounds) or duration_days(sig or ""):
+        return stated
+    rate, count = read_schedule(how_often(timing) or "").per_day, repeat.get("count", 0)
+    # Beside words that name no course, a count of one is a default.
+    if not rate or not rate.low == rate.high >= 1 or count % rate.high or (sig and count == 1):
+        return None
+    return count / rate.high or None
 
 
 def what_else(timing: Json, stay: Stay) -> Iterator[str]:
     repeat = timing.get("repeat") or {}
-    if (coded := _coded(timing)) and coded != how_often(timing) and not read_schedule(coded).one_time:
-        yield coded
+    coded, rate = _coded(timing), read_schedule(how_often(timing) or "").per_day
+    if coded and coded != how_often(timing) and not read_schedule(coded).one_time:
+        yield from filter(None, [beyond_dosing(coded)])
     if repeat.get("timeOfDay"):
         yield f"When: {_clock_times(repeat)}"
     if repeat.get("offset") and (when := _when(repeat)):
         yield f"Time it {repeat['offset']:g} minutes {when.replace('at ', 'from ')}"
-    if repeat.get("duration"):
+    # Some sources put the length of the course here, which is then longer than the gap between doses.
+    unit = repeat.get("durationUnit")
+    lasts = unit in _PERIODS and days_in({"value": repeat.get("duration"), "unit": unit})
+    if lasts and rate and lasts * rate.high < 1:
         yield f"Each one lasts {repeat['duration']:g} {_PERIODS[repeat['durationUnit']]}s"
     if repeat.get("count", 0) > 1:
         yield f"Stop after {repeat['count']:g} doses"
@@ -84,7 +98,7 @@ def dates(timing: Json, stay: Stay, *, with_end: bool) -> Iterator[str]:
     start, end = stay.moment(bounds.get("start")), stay.moment(bounds.get("end"))
     if start and start.earliest.astimezone(stay.zone).date() > stay.as_of.astimezone(stay.zone).date():
         yield f"Do not start before {_day(start)}"
-    if end and with_end:
+    if end and with_end and end.latest - stay.as_of < _LONGEST_COURSE:
         # A model is shown no date.
         length = f", which makes {(end.latest.date() - start.earliest.date()).days + 1} days" if start else ""
         yield f"The last dose is on {_day(end)}{length}"

@@ -56,8 +56,10 @@ def conditions_of(codes: Iterable[tuple[str, str]], name: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def _conditions_of(codes: tuple[tuple[str, str], ...], name: str) -> list[str]:
     by_words = not any(system in ("icd9", "icd10") for system, _ in codes)
-    return [
+    found = [
         condition.id
         for condition in CONDITIONS.values()
         if any(condition.has_code(*code) for code in codes) or (by_words and condition.is_named_by(name))
     ]
+    # ICD-10 files the puerperium among the codes of pregnancy.
+    return [key for key in found if key != "pregnancy" or by_words or "pregnancy-ended" not in found]

@@ -38,6 +38,10 @@ _TABLES = tomllib.loads((files(__package__) / "labs.toml").read_text("utf-8"))
 LABS = {key: Lab(id=key, **{"label": key, **entry}) for key, entry in _TABLES["tests"].items()}
 BY_LOINC = {code: lab for lab in LABS.values() for code in lab.loinc}
 _BY_NAME = {plain(name): lab for lab in LABS.values() if lab.units for name in lab.names}
+# A laboratory's words for the sample or the method, which leave it the same test.
+_QUALIFIERS = re.compile(
+    r"\b(?:level|lvl|serum|ser|plasma|plas|(?:whole )?blood$|wb|bld|poct?|i ?stat|ckd epi(?: \d+)?|mdrd)\b"
+)
 _ORDERABLE: Names[list[str]] = Names(
     [(name, [lab.id]) for lab in LABS.values() for name in lab.names]
     + [(name, panel["tests"]) for panel in _TABLES["panels"] for name in panel["names"]]
@@ -46,7 +50,7 @@ _ORDERABLE: Names[list[str]] = Names(
 
 def lab_named(name: str) -> Lab | None:
     """Only the whole name counts: "creatinine, urine" is not creatinine."""
-    return _BY_NAME.get(re.sub(r" (level|lvl|serum|plasma)$", "", plain(name)))
+    return _BY_NAME.get(plain(name)) or _BY_NAME.get(plain(_QUALIFIERS.sub("", plain(name))))
 
 
 @lru_cache(maxsize=4096)

@@ -91,7 +91,7 @@ _DURATION = re.compile(
     rf"{_RANGE}[- ]?(?:more )?{_UNIT}"
 )
 # "Do not drive for 2 days" is no course. "Do not take it for more than 5 days" is.
-_OTHER_SPELL = re.compile(r"\b(?:do not|don't|never|avoid)\b(?![^.;]*\bfor more than)[^.;]*")
+_OTHER_SPELL = re.compile(r"\b(?:do not|don't|never|avoid|hold|check)\b(?![^.;]*\bfor more than)[^.;]*")
 _DEADLINE = re.compile(
     r"\b(?:(?:in|within|after) (?:about |the next )?|(?=\d+ \w+ (?:after|from) (?:discharge|now|today|you)))"
     rf"{_RANGE}(?: business)? {_UNIT}"

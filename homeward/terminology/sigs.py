@@ -11,16 +11,23 @@ from homeward.terminology.timetables import uneven_parts
 
 _SENTENCE_END = re.compile(r"(?<!\b[a-zA-Z])\. +|; ")
 # Oracle Health ends a sig with the supply, the refills and the pharmacy.
-_SUPPLY = re.compile(r",? ?(?:# ?\d|\b(?:disp(?:ense)?|qty|quantity|refills?)\b)[^.]*", re.IGNORECASE)
+_SUPPLY = re.compile(
+    r",? ?(?:# ?\d|\b(?:\d+ |no )?(?:disp(?:ense)?|qty|quantity|refills?)\b|\bpharmacy:)[^.,]*", re.IGNORECASE
+)
+_THEN_STOP = re.compile(r",? (?:and )?then (?:stop|discontinue)\b", re.IGNORECASE)
 _THEN = re.compile(r"\b(?:then|followed by)\b", re.IGNORECASE)
 _NEXT_STEP = re.compile(rf"{_SENTENCE_END.pattern}|, (?=\d)")
 _UNTIL = re.compile(r"\b(?:until|through)\b", re.IGNORECASE)
-# A limit, an extra dose or a total is not the dose.
-_ASIDE = re.compile(
-    r"\([^()]*\)|\b(?:max\w*|more than|exceed|extra|additional|if|may|total of|in \d)\b(?:[^.;]|\.\d)*", re.I
+# A limit, an extra dose, a total or an old dose is not the dose.
+_NOT_THE_DOSE = re.compile(
+    r"\([^()]*\)|\b(?:max\w*|more than|exceed|up to|limit|nte|extra|additional|if|may|total of|in \d|from"
+    r"|was|previously)\b(?:[^.;]|\.\d)*",
+    re.IGNORECASE,
 )
 _DIVIDED = re.compile(r"\bdivided\b", re.IGNORECASE)
-_PURPOSE = re.compile(r"\bfor (?!.*\b(?:day|week|month|dose)s?\b)([a-z]+(?: [a-z]+){0,2})$", re.IGNORECASE)
+_PURPOSE = re.compile(
+    r"\bfor (?!.*\b(?:day|week|month|year|dose)s?\b)([a-z]+(?: [a-z]+){0,2})$", re.IGNORECASE
+)
 _ROUTINE = re.compile(
     r"take|inject|inhale|apply|place|use|give|instill|administer|insert|by|mouth|oral(ly)?|po|under|the|skin"
     r"|on|in|into|to|tongue|sub\w+|sc|sq|sl|topical(ly)?|inhaled|transdermal|intra\w+|route|of|and|an?|at|per"
@@ -31,16 +38,19 @@ _ROUTINE = re.compile(
 )
 
 
-def steps_in(sig: str) -> list[str]:
-    """One text may hold several dosages: a taper, or "40 mg at noon and 20 mg at night"."""
-    sig = _SUPPLY.sub("", sig)
+def steps_in(sig: str) -> tuple[list[str], list[str]]:
+    """The dosages in one text (a taper, or "40 mg at noon and 20 mg at night") and its other sentences."""
+    sig = _THEN_STOP.sub("", _SUPPLY.sub("", sig))
+    others = [sentence for sentence in _SENTENCE_END.split(sig) if sentence and not dose_in(sentence)]
     if len(steps := _THEN.split(sig)) > 1:
-        return [step.strip(" ,;") for step in steps] if _are_in_turn(steps) else []
+        return [step.strip(" ,;") for step in steps] if _are_in_turn(steps) else [], []
     if parts := uneven_parts(sig):
-        return [part.words for part in parts]
+        # A course, a need or a further dose may be of one part or of all.
+        unclear = duration_days(sig) or read_schedule(sig).as_needed or len(doses_in(sig)) > len(parts)
+        return [] if unclear else [part.words for part in parts], others
     steps = [step for step in _NEXT_STEP.split(sig) if dose_in(step)]
     is_course = steps[1:] and all(read_schedule(step).per_day for step in steps)
-    return steps if is_course and _are_in_turn(steps) else []
+    return steps if is_course and _are_in_turn(steps) else [], others
 
 
 def _are_in_turn(steps: list[str]) -> bool:
@@ -49,7 +59,7 @@ def _are_in_turn(steps: list[str]) -> bool:
 
 def is_intricate(sig: str, dose: str) -> bool:
     """Whether it has a dose that `dose` does not stand for, so that only its own words can be trusted."""
-    named = doses_in(_ASIDE.sub("", _SUPPLY.sub("", sig)))
+    named = doses_in(_NOT_THE_DOSE.sub("", _SUPPLY.sub("", sig)))
     others = [each for each in named[1:] if agree(read_dose(each, ()), read_dose(dose, ())) is False]
     return bool(others or _DIVIDED.search(sig))
 

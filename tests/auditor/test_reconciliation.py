@@ -89,6 +89,7 @@ def test_a_taper_in_one_action_may_give_its_whole_length():
     whole = f"{TWO_STEPS} | start prednisone 40 mg daily for 6 days: Take prednisone 40 mg daily"
     assert blocking(f"{whole} for 3 days, then 20 mg daily for 3 days.") == set()
     assert blocking(f"{whole}.") == {"dose-as-ordered"}
+    assert blocking(f"{whole}. | start prednisone 20 mg daily for 3 days") == {"dose-as-ordered"}
 
 
 @pytest.mark.parametrize(("drug", "outcome"), [("enoxaparin", "fail"), ("cyanocobalamin", "pass")])

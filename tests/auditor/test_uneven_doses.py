@@ -66,5 +66,9 @@ def test_the_words_cannot_swap_the_typed_doses():
     assert is_faulted("warfarin", DAYS, action("warfarin", swapped, dose=BY_DAY))
 
 
+def test_the_frequency_must_fit_the_doses():
+    assert is_faulted("Humalog", MEALS, action("Humalog", BY_MEAL, dose=BY_MEAL, frequency="every 4 hours"))
+
+
 def test_the_snapshot_keeps_each_meal():
     assert "6 units before lunch" in snapshot(prescription("Humalog", dosageInstruction=MEALS)).text

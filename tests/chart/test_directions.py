@@ -56,6 +56,12 @@ SCALE = "0-50 mg twice a day. Pulse 60-80: 12.5 mg; 81-100: 25 mg; over 100: 50 
         (dosage(repeat={"boundsPeriod": {"start": "2025-04-01"}}), "not start before Apr 1, 2025"),
         (dosage(repeat={"boundsPeriod": {"end": "2025-03-28"}}), "last dose is on Mar 28, 2025"),
         (dosage(timing={"repeat": {"count": 1}}), "25 mg one time"),
+        (dosage(additionalInstruction=[{"text": "Hold for 5 days before surgery"}]), "twice a day. The"),
+        (dosage(times=1, text="25 mg daily for 7 days", repeat={"count": 1}), "for 7 days"),
+        (dosage(text="25 mg twice a day, up to 100 mg a day, no refills, do not drive"), "do not drive"),
+        ({"text": "50 mg with breakfast and 25 mg with dinner. Skip if not eating."}, "not eating"),
+        ({"text": "50 mg at noon and 25 mg at bedtime", "asNeededBoolean": True}, "bedtime as needed"),
+        ({"text": "50 mg daily for 3 days, then 25 mg daily for 3 days, then stop."}, ": 25 mg"),
         (dosage(timing={"code": {"coding": [{"code": "BED"}]}}), "at bedtime"),
     ],
 )
@@ -92,6 +98,7 @@ def test_no_step_is_lost(steps):
         dosage(text="Take 25 mg daily."),
         dosage(text="25 mg BID", patientInstruction="Reduce by 12.5 mg every 3 days."),
         dosage(text="Take 25 mg twice a day. " + "Rest well. " * 30 + "Never on Sundays."),
+        {"text": "50 mg in the morning and 25 mg at noon for 5 days"},
         {"text": "100 mg daily in 2 divided doses"},
     ],
 )

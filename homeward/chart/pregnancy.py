@@ -1,0 +1,63 @@
+"""A pregnancy that is recorded as an Observation: a status, a gestational age or a positive test."""
+
+from datetime import datetime
+from functools import partial
+
+from homeward.chart.concepts import codes, codes_or_words, names, standard_codes
+from homeward.chart.dates import Moment
+from homeward.chart.person import age
+from homeward.chart.references import Json, reference_to
+from homeward.chart.stay import Stay
+from homeward.terminology.conditions import conditions_of
+from homeward.terminology.labs import LABS
+from schemas.snapshot import Diagnosis
+
+_STATUS = {"82810-3", "11449-6"}
+_GESTATIONAL_AGE = set(LABS["pregnancy-weeks"].loinc)
+# Qualitative hCG, in urine and in serum. A level alone is not used, since tumours raise it too.
+_TESTS = {"2106-3", "2118-8", "2110-5", "2112-1", "80384-1"}
+_POSITIVE = {"10828004", "260373001", "positive", "pos", "detected"}
+_PREGNANCY_DAYS = 300
+_YOUNGEST = 10
+
+
+def pregnancy(stay: Stay) -> list[Diagnosis]:
+    """The latest of them stands."""
+    _, name, reference = max(stay.read("Observation", partial(_sign, stay)), default=(stay.as_of, "", ""))
+    diagnosis = Diagnosis(reference=reference, name=name, conditions=["pregnancy"], this_stay=False)
+    return [diagnosis] if name else []
+
+
+def is_past_term(stay: Stay, recorded: Moment | None) -> bool:
+    return recorded is not None and (stay.as_of - recorded.latest).days > _PREGNANCY_DAYS
+
+
+def _sign(stay: Stay, observation: Json) -> tuple[datetime, str, str] | None:
+    """When it was seen, what to call the pregnancy if there is one, and its reference."""
+    kinds = codes(observation.get("code"))
+    is_status = bool(kinds & _STATUS) and "valueCodeableConcept" in observation
+    if not (is_status or kinds & _TESTS or kinds & _GESTATIONAL_AGE):
+        return None
+    when = stay.moment(observation.get("effectiveDateTime")) or stay.began(observation)
+    void = observation.get("status") in ("entered-in-error", "cancelled")
+    # A test or an age from before the stay may be of a pregnancy that has ended.
+    bears_on_it = not is_past_term(stay, when) if is_status else stay.holds(observation, when)
+    if void or stay.is_later(when) or not bears_on_it:
+        return None
+    if not is_status and stay.patient and (age(stay, stay.patient) or 0) < _YOUNGEST:
+        return None  # A newborn's gestational age is its own.
+    name = _status(stay, observation["valueCodeableConcept"]) if is_status else _finding(observation, kinds)
+    return when.earliest if when else stay.start or stay.as_of, name, reference_to(observation)
+
+
+def _status(stay: Stay, value: Json) -> str:
+    found = conditions_of(standard_codes(value, stay.source.code_systems), "; ".join(names(value)))
+    return "Pregnant" if "pregnancy" in found else ""
+
+
+def _finding(observation: Json, kinds: set[str]) -> str:
+    if kinds & _GESTATIONAL_AGE:
+        return "Pregnant"
+    said = codes_or_words(observation.get("valueCodeableConcept"))
+    said.add(observation.get("valueString", "").strip().lower())
+    return "Positive pregnancy test" if said & _POSITIVE else ""
