@@ -1,4 +1,4 @@
-"""The latest results with their trend, and the tests that are not back yet."""
+"""The latest results, with their trend."""
 
 import math
 import re
@@ -10,9 +10,7 @@ from itertools import chain
 from homeward.chart.concepts import (
     UnreadableError,
     codes,
-    codes_or_words,
     codings,
-    is_set,
     name_of,
     names,
     standard_codes,
@@ -23,29 +21,22 @@ from homeward.chart.dates import Moment
 from homeward.chart.references import Json, reference_to
 from homeward.chart.stay import Stay
 from homeward.terminology.labs import BY_LOINC, LABS, Lab, lab_named
-from schemas.snapshot import PendingResult, Reading, Result
+from schemas.snapshot import Reading, Result
 
 TREND = 3
 MOST_OTHER_RESULTS = 12
 _LARGEST_VALUE = 1e15
 
 _OF_ONE_VALUE = ("value", "interpretation", "referenceRange", "component")
-_NOT_FINAL = ("registered", "partial", "preliminary")
-_STATUSES = (*_NOT_FINAL, "final", "amended", "corrected", "appended", "cancelled")
+NOT_FINAL = ("registered", "partial", "preliminary")
+STATUSES = (*NOT_FINAL, "final", "amended", "corrected", "appended", "cancelled")
 _ABNORMAL = {"a", "aa", "h", "hh", "l", "ll"}
-_AWAITED = re.compile(r"\W*(results? )?(pending|in pro(cess|gress))\W*", re.IGNORECASE)
-_VOID = ("cancelled", "entered-in-error")
-_ORDER_STATUSES = ("draft", "active", "on-hold", "revoked", "completed")
+VOID = ("cancelled", "entered-in-error")
 # Laboratories end a value with a full stop, or star it: "<0.1*."
 _NUMBER_AS_TEXT = re.compile(r"\s*([<>]=?)?\s*(\d+(?:\.\d+)?)\s*([^\d\s.*]\S*?)?[\s.*]*")
 _NOT_BLOOD = re.compile(
     r"urine|stool|f(a?)ec(es|al)|\bcsf\b|\w+(?: body)? fluid|ascit\w+|pleural|peritoneal|dialysate|sputum",
     re.I,
-)
-# SNOMED CT: laboratory procedure, imaging.
-_TEST_CATEGORIES = {"108252007", "363679005", "laboratory", "lab", "imaging", "radiology", "pathology"}
-_TEST_WORDS = re.compile(
-    r"culture|biopsy|patholog|cytolog|panel|level|test|assay|x-?ray|\b(ct|mri|pcr)\b", re.I
 )
 
 
@@ -101,27 +92,6 @@ def _is_worth_showing(stay: Stay, measured: _Measured, known: list[Result]) -> b
     return not any(twin and twin.id == shown.test and (shown.readings[0].day or 0) >= day for shown in known)
 
 
-def pending(stay: Stay) -> list[PendingResult]:
-    reports = stay.read("DiagnosticReport", partial(_unfinished, stay))
-    parts = {part for report in reports for part in stay.read_one(report, partial(_parts, stay)) or []}
-    observations = [o for o in stay.read("Observation", partial(_unfinished, stay)) if o["id"] not in parts]
-    orders = stay.read("ServiceRequest", partial(_unanswered, stay))
-    by_name: dict[str, list[PendingResult]] = defaultdict(list)
-    for record in reports + observations + orders:
-        if item := stay.read_one(record, partial(_pending_result, stay)):
-            by_name[item.name.lower()].append(item)
-    merged = [
-        first.model_copy(update={"twins": [each.reference for each in others]})
-        for first, *others in by_name.values()
-    ]
-    return sorted(merged, key=lambda item: item.name)
-
-
-def _parts(stay: Stay, report: Json) -> list[str]:
-    parts = [stay.chart.follow(reference, "Observation") for reference in report.get("result") or []]
-    return [part["id"] for part in parts if part]
-
-
 def _fluid(stay: Stay, record: Json) -> str | None:
     """What a test was done on, if that is not blood. Local test names often do not say."""
     reference = record.get("specimen")
@@ -158,7 +128,7 @@ def lab_of(stay: Stay, record: Json) -> Lab | None:
 
 
 def _measured(stay: Stay, observation: Json) -> _Measured | None:
-    if observation.get("status") in _VOID:
+    if observation.get("status") in VOID:
         return None
     lab = lab_of(stay, observation)
     if lab is None and (stay.is_elsewhere(observation) or not _is_other_lab(observation)):
@@ -171,7 +141,7 @@ def _measured(stay: Stay, observation: Json) -> _Measured | None:
         return None
     if lab and when and ((stay.start or stay.as_of) - when.latest).days > lab.good_for_days:
         return None
-    if status_of(observation, *_STATUSES) in _VOID:
+    if status_of(observation, *STATUSES) in VOID:
         return None
     return _Measured(observation, lab, lab.label if lab else name_of_test(stay, observation), when, issued)
 
@@ -252,10 +222,12 @@ def _reading(stay: Stay, measured: _Measured, observation: Json) -> Reading | No
 def _hints_at_a_value(observation: Json) -> bool:
     """Unlike "hemolyzed" or "cancelled", these mean that an older value no longer holds."""
     flagged = codes(*observation.get("interpretation") or []) & _ABNORMAL
-    return bool(flagged or "valueRange" in observation or re.match(r"[\s<>=]*\d", _in_words(observation)))
+    return bool(
+        flagged or "valueRange" in observation or re.match(r"[\s<>=]*\d", value_in_words(observation))
+    )
 
 
-def _in_words(observation: Json) -> str:
+def value_in_words(observation: Json) -> str:
     return observation.get("valueString") or name_of(observation.get("valueCodeableConcept")) or ""
 
 
@@ -269,53 +241,3 @@ def is_abnormal(observation: Json) -> bool:
     value, (limits, *_) = observation["valueQuantity"].get("value"), observation.get("referenceRange") or [{}]
     low, high = (limits.get(side, {}).get("value") for side in ("low", "high"))
     return value is not None and ((low is not None and value < low) or (high is not None and value > high))
-
-
-def _unfinished(stay: Stay, record: Json) -> Json | None:
-    """A test of this stay that is not final or, in a past stay, was not reported until after discharge."""
-    if stay.is_elsewhere(record):
-        return None
-    reported_later = stay.is_later(stay.moment(record.get("issued")))
-    awaited = _AWAITED.fullmatch(_in_words(record)) or "temp-unknown" in codes(record.get("dataAbsentReason"))
-    if record.get("status") == "final" and not (reported_later or awaited):
-        return None
-    taken = taken_at(stay, record)
-    untied = taken is None and not reported_later
-    if not (untied or stay.holds(record, taken)) or stay.is_later(taken):
-        return None
-    categories = codes(*record.get("category") or [])
-    if categories & {"vital-signs", "survey", "social-history", "exam", "34117-2", "51847-2", "18842-5"}:
-        return None
-    status = status_of(record, *_STATUSES)
-    return record if status in _NOT_FINAL or ((reported_later or awaited) and status not in _VOID) else None
-
-
-def _unanswered(stay: Stay, order: Json) -> Json | None:
-    """An order for a test that has no report at all."""
-    written = stay.moment(order.get("authoredOn"))
-    untied = written is None and not stay.is_elsewhere(order)
-    if not (untied or stay.holds(order, written)) or stay.is_later(written):
-        return None
-    if status_of(order, *_ORDER_STATUSES) != "active":
-        return None
-    if is_set(order, "doNotPerform") or order.get("intent") in ("proposal", "plan", "option"):
-        return None
-    coded = dict(standard_codes(order.get("code"), stay.source.code_systems))
-    if (name := name_of(order.get("code"))) is None:
-        raise UnreadableError("it does not say what is ordered")
-    named = _TEST_WORDS.search(name)
-    if not (codes_or_words(*order.get("category") or []) & _TEST_CATEGORIES or "loinc" in coded or named):
-        return None
-    answers = stay.chart.all("DiagnosticReport") + stay.chart.all("Observation")
-    answered = any(
-        stay.chart.follow(reference, "ServiceRequest") is order and not stay.is_later(taken_at(stay, answer))
-        for answer in answers
-        if answer.get("status") != "entered-in-error"
-        for reference in answer.get("basedOn") or []
-    )
-    return None if answered else order
-
-
-def _pending_result(stay: Stay, record: Json) -> PendingResult:
-    lab, name = lab_of(stay, record), name_of_test(stay, record)
-    return PendingResult(reference=reference_to(record), name=name, test=lab.id if lab else None)

@@ -11,9 +11,10 @@ from homeward.chart.banner import banner
 from homeward.chart.chart import CLINICAL_TYPES, Chart
 from homeward.chart.diagnoses import diagnoses, procedures
 from homeward.chart.medicines import medicines
+from homeward.chart.pending import pending
 from homeward.chart.privacy import identifiers
 from homeward.chart.references import Json, encounter_key, reference_to
-from homeward.chart.results import pending, results
+from homeward.chart.results import results
 from homeward.chart.scores import scores
 from homeward.chart.source import Source
 from homeward.chart.stay import Stay

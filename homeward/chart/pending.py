@@ -1,0 +1,100 @@
+"""The tests that are not back yet."""
+
+import re
+from collections import defaultdict
+from functools import partial
+
+from homeward.chart.concepts import (
+    UnreadableError,
+    codes,
+    codes_or_words,
+    is_set,
+    name_of,
+    standard_codes,
+    status_of,
+)
+from homeward.chart.references import Json, reference_to
+from homeward.chart.results import NOT_FINAL, STATUSES, VOID, lab_of, name_of_test, taken_at, value_in_words
+from homeward.chart.stay import Stay
+from schemas.snapshot import PendingResult
+
+_AWAITED = re.compile(r"\W*(results? )?(pending|in pro(cess|gress))\W*", re.IGNORECASE)
+_ORDER_STATUSES = ("draft", "active", "on-hold", "revoked", "completed")
+# SNOMED CT: laboratory procedure, imaging.
+_TEST_CATEGORIES = {"108252007", "363679005", "laboratory", "lab", "imaging", "radiology", "pathology"}
+_TEST_WORDS = re.compile(
+    r"culture|biopsy|patholog|cytolog|panel|level|test|assay|x-?ray|\b(ct|mri|pcr)\b", re.I
+)
+
+
+def pending(stay: Stay) -> list[PendingResult]:
+    reports = stay.read("DiagnosticReport", partial(_unfinished, stay))
+    parts = {part for report in reports for part in stay.read_one(report, partial(_parts, stay)) or []}
+    observations = [o for o in stay.read("Observation", partial(_unfinished, stay)) if o["id"] not in parts]
+    orders = stay.read("ServiceRequest", partial(_unanswered, stay))
+    by_name: dict[str, list[PendingResult]] = defaultdict(list)
+    for record in reports + observations + orders:
+        if item := stay.read_one(record, partial(_pending_result, stay)):
+            by_name[item.name.lower()].append(item)
+    merged = [
+        first.model_copy(update={"twins": [each.reference for each in others]})
+        for first, *others in by_name.values()
+    ]
+    return sorted(merged, key=lambda item: item.name)
+
+
+def _parts(stay: Stay, report: Json) -> list[str]:
+    parts = [stay.chart.follow(reference, "Observation") for reference in report.get("result") or []]
+    return [part["id"] for part in parts if part]
+
+
+def _unfinished(stay: Stay, record: Json) -> Json | None:
+    """A test of this stay that is not final or, in a past stay, was not reported until after discharge."""
+    if stay.is_elsewhere(record):
+        return None
+    reported_later = stay.is_later(stay.moment(record.get("issued")))
+    awaited = _AWAITED.fullmatch(value_in_words(record)) or "temp-unknown" in codes(
+        record.get("dataAbsentReason")
+    )
+    if record.get("status") == "final" and not (reported_later or awaited):
+        return None
+    taken = taken_at(stay, record)
+    untied = taken is None and not reported_later
+    if not (untied or stay.holds(record, taken)) or stay.is_later(taken):
+        return None
+    categories = codes(*record.get("category") or [])
+    if categories & {"vital-signs", "survey", "social-history", "exam", "34117-2", "51847-2", "18842-5"}:
+        return None
+    status = status_of(record, *STATUSES)
+    return record if status in NOT_FINAL or ((reported_later or awaited) and status not in VOID) else None
+
+
+def _unanswered(stay: Stay, order: Json) -> Json | None:
+    """An order for a test that has no report at all."""
+    written = stay.moment(order.get("authoredOn"))
+    untied = written is None and not stay.is_elsewhere(order)
+    if not (untied or stay.holds(order, written)) or stay.is_later(written):
+        return None
+    if status_of(order, *_ORDER_STATUSES) != "active":
+        return None
+    if is_set(order, "doNotPerform") or order.get("intent") in ("proposal", "plan", "option"):
+        return None
+    coded = dict(standard_codes(order.get("code"), stay.source.code_systems))
+    if (name := name_of(order.get("code"))) is None:
+        raise UnreadableError("it does not say what is ordered")
+    named = _TEST_WORDS.search(name)
+    if not (codes_or_words(*order.get("category") or []) & _TEST_CATEGORIES or "loinc" in coded or named):
+        return None
+    answers = stay.chart.all("DiagnosticReport") + stay.chart.all("Observation")
+    answered = any(
+        stay.chart.follow(reference, "ServiceRequest") is order and not stay.is_later(taken_at(stay, answer))
+        for answer in answers
+        if answer.get("status") != "entered-in-error"
+        for reference in answer.get("basedOn") or []
+    )
+    return None if answered else order
+
+
+def _pending_result(stay: Stay, record: Json) -> PendingResult:
+    lab, name = lab_of(stay, record), name_of_test(stay, record)
+    return PendingResult(reference=reference_to(record), name=name, test=lab.id if lab else None)
