@@ -15,13 +15,14 @@ _SUPPLY = re.compile(
     r",? ?(?:# ?\d|\b(?:\d+ |no )?(?:disp(?:ense)?|qty|quantity|refills?)\b|\bpharmacy:)[^.,]*", re.IGNORECASE
 )
 _THEN_STOP = re.compile(r",? (?:and )?then (?:stop|discontinue)\b", re.IGNORECASE)
+_FIRST_DAY = re.compile(r"(?: once)? (?:today|on day (?:1|one)|on the first day)(?=,? then\b)", re.IGNORECASE)
 _THEN = re.compile(r"\b(?:then|followed by)\b", re.IGNORECASE)
 _NEXT_STEP = re.compile(rf"{_SENTENCE_END.pattern}|, (?=\d)")
 _UNTIL = re.compile(r"\b(?:until|through)\b", re.IGNORECASE)
 # A limit, an extra dose, a total or an old dose is not the dose.
 _NOT_THE_DOSE = re.compile(
     r"\([^()]*\)|\b(?:max\w*|more than|exceed|up to|limit|nte|extra|additional|if|may|total of|in \d|from"
-    r"|was|previously)\b(?:[^.;]|\.\d)*",
+    r"|was|previously|replaces|(?:stay|keep) under)\b(?:[^.;]|\.\d)*",
     re.IGNORECASE,
 )
 _DIVIDED = re.compile(r"\bdivided\b", re.IGNORECASE)
@@ -41,6 +42,7 @@ _ROUTINE = re.compile(
 def steps_in(sig: str) -> tuple[list[str], list[str]]:
     """The dosages in one text (a taper, or "40 mg at noon and 20 mg at night") and its other sentences."""
     sig = _THEN_STOP.sub("", _SUPPLY.sub("", sig))
+    sig = _FIRST_DAY.sub(" once a day for 1 day", sig)
     others = [sentence for sentence in _SENTENCE_END.split(sig) if sentence and not dose_in(sentence)]
     if len(steps := _THEN.split(sig)) > 1:
         return [step.strip(" ,;") for step in steps] if _are_in_turn(steps) else [], []

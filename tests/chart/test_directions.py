@@ -83,6 +83,7 @@ def test_routine_directions_are_not_said_twice_and_the_end_of_a_supply_is_no_cou
         [dosage(50, repeat={"boundsPeriod": {"end": "2025-03-31"}}, sequence=1), dosage(25, 1, sequence=2)],
         [dosage(50, repeat={"count": 2}, sequence=1), dosage(25, 1, sequence=2)],
         [{"text": "Take 50 mg twice daily through 3/31. Starting 4/1 take 25 mg daily."}],
+        [{"text": "Take 50 mg on day 1, then 25 mg daily for 4 days."}],
         [{"text": "50 mg daily x3d, 25 mg daily x3d, # 9 tab(s), 0 Refill(s)"}],
     ],
 )
