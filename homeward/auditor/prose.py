@@ -42,7 +42,7 @@ _PERMITTED = re.compile(
     r"(?!.*\b(?:not|only|unless)\b)",
     re.IGNORECASE,
 )
-_DOUBTED = re.compile(r"\b(?:if|whether|when|until|not|no|neither|nor|think|ask)\b[^,;]*$", re.IGNORECASE)
+_DOUBTED = re.compile(r"\b(?:if|whether|when|until|not|no|neither|nor|think|ask)\b[^,;]*$|\byour $", re.I)
 _HEADING = re.compile(rf"^\W*(?P<not>do not )?(?:{_CUE})\b[^.]{{0,60}}:\s*$", re.IGNORECASE)
 _NEGATED = re.compile(
     r"(?:\b(?:not|never|no|cannot)\b|n['\u2019]t\b)(?! (?:forget|fail|hesitate|be afraid)\b)"

@@ -81,7 +81,8 @@ _AWAY_FROM_A_MEAL = re.compile(
     rf"\b(?:before|after|between) (?!bedtime){_MEAL}(?:(?:,| and|, and) (?:before |after |at )?{_MEAL})*\b"
 )
 _AS_NEEDED = re.compile(
-    r"\b(prn|(as|if|when) (needed|necessary|required)|if you need|(day|daily) only if|(?<!meals, )up to \d+ times)\b"
+    r"\b(prn|(as|if|when) (needed|necessary|required)|if you need|(day|daily) only if"
+    r"|(?<!meals, )up to \d+ times)\b"
 )
 _EXTRA_DOSE = re.compile(r"\. [^.]*\b(?:extra|additional)\b[^.]*")
 _ONE_TIME = re.compile(r"\b(1 times?|x ?1|now|stat|single dose)\b")

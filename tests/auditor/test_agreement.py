@@ -80,6 +80,7 @@ def test_a_held_drug_comes_back_at_no_more_than_its_dose(dosing, expected):
         ("Ibuprofen (Advil) is safe for you.", {"drug-only-in-text"}),
         ("Ask your doctor whether Advil is safe.", set()),
         ("Advil is not safe for you.", set()),
+        ("Your lithium is fine.", set()),
         ("Tylenol is fine.", set()),
         ("Avoid ibuprofen. Use acetaminophen for pain instead.", set()),
     ],
