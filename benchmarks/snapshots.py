@@ -14,6 +14,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median_low
+from typing import NamedTuple
 
 from homeward import load_profile
 from homeward.chart.chart import Chart
@@ -53,18 +55,36 @@ def validate(folder: Path) -> str:
     return f"{count:,} resources"
 
 
-def _measured(work: Callable[[Path], str], folder: Path) -> str:
+class Job(NamedTuple):
+    name: str
+    work: Callable[[Path], str]
+    folder: Path
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: float
+    size: str
+
+
+def _measured(job: Job) -> Cost:
     prepare_process()
     started = time.process_time()
-    done = work(folder)
+    size = job.work(job.folder)
     # A spawned process inherits its parent's ru_maxrss, and not this.
     peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    return f"{done} | {time.process_time() - started:.1f} | {int(peak) / 1000:.0f}"
+    return Cost(time.process_time() - started, int(peak) / 1000, size)
 
 
-def measure(name: str, work: Callable[[Path], str], folder: Path) -> None:
-    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-        print(f"| {name} | {fresh.submit(_measured, work, folder).result()} |", flush=True)
+def compare(short: Job, long: Job) -> None:
+    """The short job repeats while the long one runs, since shared cores change speed by the minute."""
+    with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as fresh:
+        running = fresh.submit(_measured, long)
+        repeats = [fresh.submit(_measured, short).result()]
+        while not running.done():
+            repeats.append(fresh.submit(_measured, short).result())
+    for job, cost in ((short, median_low(repeats)), (long, running.result())):
+        print(f"| {job.name} | {cost.size} | {cost.seconds:.1f} | {cost.peak_mb:.0f} |", flush=True)
 
 
 def ten_times_the_stays(source: Path, folder: Path) -> None:
@@ -98,18 +118,21 @@ def largest_prompt(source: Path) -> None:
 
 def main(source: Path) -> None:
     print("| | Size | CPU seconds | Peak MB |")
-    measure("fhir.resources validates the export", validate, source)
-    measure("Homeward makes its snapshots", count_snapshots, source)
+    whole = Job("Homeward makes its snapshots", count_snapshots, source)
+    compare(whole, Job("fhir.resources validates the export", validate, source))
     with Export([source]) as export:
         largest = max(
             map(export.chart, export.find_stays(PROFILE.source)), key=lambda chart: len(chart.entries)
         )
-    with tempfile.TemporaryDirectory() as scratch:
-        ten_times_the_stays(source, folder := Path(scratch))
-        measure("Ten times the export", count_snapshots, folder)
-        for times, name in ((1, "The largest chart"), (10, "Ten times that chart")):
-            one_chart(largest, times, folder)
-            measure(name, count_snapshots, folder)
+    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as ten:
+        ten_times_the_stays(source, Path(ten))
+        compare(whole, Job("Ten times the export", count_snapshots, Path(ten)))
+        one_chart(largest, 1, Path(one))
+        one_chart(largest, 10, Path(ten))
+        compare(
+            Job("The largest chart", count_snapshots, Path(one)),
+            Job("Ten times that chart", count_snapshots, Path(ten)),
+        )
     largest_prompt(source)
 
 
