@@ -80,10 +80,8 @@ def _stopped_in(text: str) -> list[tuple[tuple[str, ...], bool]]:
     """The drugs that bare orders stop, and whether that is for later."""
     stopped = []
     for order in filter(None, map(_BARE_STOP.fullmatch, sentences(text))):
-        named, rest = formulary().mentions(order["what"]), order["what"]
-        for mention in reversed(named):
-            rest = rest[: mention.start] + rest[mention.end :]
-        if _BETWEEN_NAMES.fullmatch(rest):
+        if _BETWEEN_NAMES.fullmatch(formulary().without_drugs(order["what"])):
+            named = formulary().mentions(order["what"])
             stopped += [(mention.meaning.ingredients, bool(order["later"])) for mention in named]
     return list(dict.fromkeys(stopped))
 
@@ -221,7 +219,7 @@ def _other_frequency(drug: Instruction, clauses: list[str]) -> str | None:
     """A rate is the drug's if it comes with a dose, or straight after the name: "methotrexate daily"."""
     typed = drug.schedule.per_day
     rates = (rate for clause in clauses if (rate := read_schedule(clause).per_day))
-    if typed is None or any(typed.holds(rate) or rate.holds(typed) for rate in rates):
+    if typed is None or any(map(typed.nests_with, rates)):
         return None
     opening = _OPENING_ENDS.split(clauses[0])[0] if clauses else ""
     directions = [clause for clause in clauses if dose_in(clause)]

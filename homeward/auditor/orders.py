@@ -128,12 +128,14 @@ def _follows(drug: Instruction, medicine: Medicine, taken: list[Instruction]) ->
 
 def _keeps_timetable(taken: list[Instruction], medicine: Medicine) -> bool | None:
     """Only where the dose differs by the time or the day. One action may then stand for several orders."""
+    if not (planned := _timetable(taken)):
+        return None
     by_source: dict[str, list[Instruction]] = {}
     for listing in _standards(medicine):
         by_source.setdefault(listing.source, []).append(as_listed(medicine, listing))
-    charted, planned = [_timetable(each) for each in by_source.values()], _timetable(taken)
+    charted = [_timetable(each) for each in by_source.values()]
     uneven = [each for each in charted if len(set(each.values())) > 1]
-    if not (planned and uneven) or any(drug.duration_days for drug in chain(*by_source.values())):
+    if not uneven or any(drug.duration_days for drug in chain(*by_source.values())):
         return None
     if any(taken[0].is_same_in(planned, each) for each in uneven):
         return True

@@ -10,13 +10,12 @@ from homeward.chart.concepts import (
     is_retracted,
     name_of,
     names,
-    standard_codes,
     status_of,
 )
 from homeward.chart.pregnancy import is_past_term, pregnancy
 from homeward.chart.references import Json, encounter_key, reference_to
 from homeward.chart.stay import Stay
-from homeward.terminology.conditions import CONDITIONS, conditions_of
+from homeward.terminology.conditions import CONDITIONS
 from schemas.snapshot import Diagnosis, Procedure
 
 
@@ -63,7 +62,7 @@ def _reasons(stay: Stay, encounter: Json) -> list[Diagnosis]:
         Diagnosis(
             reference=reference_to(encounter),
             name=name,
-            conditions=_conditions(stay, reason),
+            conditions=stay.conditions_in(reason),
             this_stay=True,
             principal=True,
         )
@@ -84,7 +83,7 @@ def _condition(stay: Stay, roles: dict[str, bool], condition: Json) -> Diagnosis
     name = name_of(condition.get("code"))
     if name is None:
         raise UnreadableError("it names no diagnosis")
-    conditions = _conditions(stay, condition["code"])
+    conditions = stay.conditions_in(condition["code"])
     if not conditions and stay.leaves_out(name):
         return None
     on_problem_list = "problem-list-item" in codes(*condition.get("category") or [])
@@ -117,10 +116,6 @@ def _is_past(stay: Stay, condition: Json, this_stay: bool) -> bool:
     if status := codes_or_words(condition.get("clinicalStatus")):
         return bool(status & {"inactive", "remission", "resolved"})
     return encounter_key(condition) is not None
-
-
-def _conditions(stay: Stay, concept: Json) -> list[str]:
-    return conditions_of(standard_codes(concept, stay.source.code_systems), "; ".join(names(concept)))
 
 
 def _procedure(stay: Stay, procedure: Json) -> Procedure | None:

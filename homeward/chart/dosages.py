@@ -93,7 +93,7 @@ def _doubt(read: Dosage, sig: str) -> str | None:
     if False in doses and True not in doses:
         return "give one dose in words and another in their fields"
     typed, written = read_schedule(read.frequency or "").per_day, read_schedule(sig).per_day
-    if typed and written and not (typed.holds(written) or written.holds(typed)):
+    if typed and written and not typed.nests_with(written):
         return "give one frequency in words and another in their fields"
     return None
 

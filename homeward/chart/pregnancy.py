@@ -3,12 +3,12 @@
 from datetime import datetime
 from functools import partial
 
-from homeward.chart.concepts import codes, codes_or_words, names, standard_codes
+from homeward.chart.concepts import codes, codes_or_words
 from homeward.chart.dates import Moment
 from homeward.chart.person import age
 from homeward.chart.references import Json, reference_to
+from homeward.chart.results import VOID
 from homeward.chart.stay import Stay
-from homeward.terminology.conditions import conditions_of
 from homeward.terminology.labs import LABS
 from schemas.snapshot import Diagnosis
 
@@ -39,10 +39,9 @@ def _sign(stay: Stay, observation: Json) -> tuple[datetime, str, str] | None:
     if not (is_status or kinds & _TESTS or kinds & _GESTATIONAL_AGE):
         return None
     when = stay.moment(observation.get("effectiveDateTime")) or stay.began(observation)
-    void = observation.get("status") in ("entered-in-error", "cancelled")
     # A test or an age from before the stay may be of a pregnancy that has ended.
     bears_on_it = not is_past_term(stay, when) if is_status else stay.holds(observation, when)
-    if void or stay.is_later(when) or not bears_on_it:
+    if observation.get("status") in VOID or stay.is_later(when) or not bears_on_it:
         return None
     if not is_status and stay.patient and (age(stay, stay.patient) or 0) < _YOUNGEST:
         return None  # A newborn's gestational age is its own.
@@ -51,8 +50,7 @@ def _sign(stay: Stay, observation: Json) -> tuple[datetime, str, str] | None:
 
 
 def _status(stay: Stay, value: Json) -> str:
-    found = conditions_of(standard_codes(value, stay.source.code_systems), "; ".join(names(value)))
-    return "Pregnant" if "pregnancy" in found else ""
+    return "Pregnant" if "pregnancy" in stay.conditions_in(value) else ""
 
 
 def _finding(observation: Json, kinds: set[str]) -> str:

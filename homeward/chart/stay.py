@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import TypeVar
 
 from homeward.chart.chart import Chart
-from homeward.chart.concepts import UnreadableError
+from homeward.chart.concepts import UnreadableError, names, standard_codes
 from homeward.chart.dates import PLACEHOLDERS, Moment, read_moment
 from homeward.chart.references import Json, reference_to
 from homeward.chart.source import Source
+from homeward.terminology.conditions import conditions_of
 from homeward.terminology.labs import LABS
 from schemas.base import one_line
 from schemas.snapshot import Gap
@@ -95,6 +96,9 @@ class Stay:
         return (
             moment.earliest.astimezone(self.zone).date() - self.start.astimezone(self.zone).date()
         ).days + 1
+
+    def conditions_in(self, concept: Json) -> list[str]:
+        return conditions_of(standard_codes(concept, self.source.code_systems), "; ".join(names(concept)))
 
     def leaves_out(self, name: str | None) -> bool:
         return bool(re.search(self.source.leave_out, name or "", re.IGNORECASE))

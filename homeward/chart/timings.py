@@ -72,8 +72,9 @@ def how_long(timing: Json, sig: str | None) -> float | None:
 
 def what_else(timing: Json, stay: Stay) -> Iterator[str]:
     repeat = timing.get("repeat") or {}
-    coded, rate = _coded(timing), read_schedule(how_often(timing) or "").per_day
-    if coded and coded != how_often(timing) and not read_schedule(coded).one_time:
+    coded, frequency = _coded(timing), how_often(timing)
+    rate = read_schedule(frequency or "").per_day
+    if coded and coded != frequency and not read_schedule(coded).one_time:
         yield from filter(None, [beyond_dosing(coded)])
     if repeat.get("timeOfDay"):
         yield f"When: {_clock_times(repeat)}"
@@ -128,7 +129,7 @@ def _repeat(repeat: Json) -> str | None:
     days = " and ".join(WEEKDAYS[day.lower()] for day in repeat.get("dayOfWeek") or [])
     when = _when(repeat)
     if not repeat.get("period") or (days and repeat.get("frequency", 1) == 1):
-        when = when or (_clock_times(repeat) and f"at {_clock_times(repeat)}")
+        when = when or (f"at {_clock_times(repeat)}" if repeat.get("timeOfDay") else "")
         return (days and f"on {days}") or when or ("once" if repeat.get("count") == 1 else None)
     times, unit = repeat.get("frequency", 1), _PERIODS[repeat["periodUnit"]]
     if repeat["period"] == 1 and unit not in ("minute", "hour") and "periodMax" not in repeat:

@@ -99,6 +99,9 @@ class Span:
             other.high <= self.high or math.isclose(self.high, other.high, rel_tol=0.011)
         )
 
+    def nests_with(self, other: "Span") -> bool:
+        return self.holds(other) or other.holds(self)
+
 
 # How much is taken at one time, in every measure that is known: ("mg", "warfarin"), ("each", "").
 Dose = Mapping[tuple[str, str], Span]

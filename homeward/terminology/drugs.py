@@ -173,6 +173,11 @@ class Formulary:
             joined.append(found)
         return joined
 
+    def without_drugs(self, text: str) -> str:
+        for mention in reversed(self.mentions(text)):
+            text = text[: mention.start] + text[mention.end :]
+        return text
+
     def _resolve(self, name: str) -> Drug:
         """What a product name means. It has no ingredients unless all of it is understood."""
         found = self._find(name)

@@ -79,7 +79,5 @@ def purpose_in(sig: str) -> str | None:
 
 
 def _is_routine(sentence: str) -> bool:
-    words = _PURPOSE.sub("", sentence)
-    for mention in reversed(formulary().mentions(words)):
-        words = words[: mention.start] + words[mention.end :]
+    words = formulary().without_drugs(_PURPOSE.sub("", sentence))
     return all(map(_ROUTINE.fullmatch, re.findall(r"[^\W\d_]+", words.lower())))
