@@ -81,6 +81,9 @@ class ObserverSteps:
     def _next(
         self, following: Following, observed: Observation, live: bool, now: datetime
     ) -> tuple[Turn, datetime]:
+        if observed.answer == "replan":
+            # The Observer goes again at once, since it has yet to see the writes that were given up.
+            return Turn("replan"), now + _TIME_FOR_A_STEP
         queue = self.context.chart_queue if live else ""
         waiting = list(runnable(following))
         for step, not_before in waiting:

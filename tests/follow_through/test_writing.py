@@ -196,9 +196,10 @@ async def test_a_task_that_is_completed_in_the_record_closes_its_item_after_its_
 
 async def test_a_write_with_no_answer_goes_to_a_person_when_a_replan_withdraws_it(service, hospital):
     hospital.takes(NOTE, conditionally=True)
-    hospital.habits[NOTE] = lambda _: (500, "", {"retry-after": "600"})
+    hospital.habits[NOTE] = lambda _: (500, "")
     await service.review(stay := await discharge(service, hospital), "approve")
-    await service.following(stay, lambda now: now.ledger and now.ledger[0].retry_at)
+    # No other step is left, whose turn would bring the Observer back.
+    await service.following(stay, lambda now: "read-chart" in now.results and now.ledger[0].retry_at)
     await progress.ask_to_replan(service.pool, stay.stay_id, "A", "The visit must move.")
     following = await service.following(stay, to_review)
     assert following.results["note"].state == "unknown"
