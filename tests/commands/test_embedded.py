@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 import subprocess
+import sys
 import threading
 from contextlib import suppress
 
@@ -17,6 +18,20 @@ from tests.anthropic_server import message
 from tests.charts import save
 from tests.harness import wait_until
 from tests.plans import sound_chart, sound_plan
+from workers.embedded.programs import find
+from workers.embedded.temporal import PROGRAM
+from workers.settings import Settings
+
+# Temporal, but its first start dies as one that lost its port can: the main thread goes before the others.
+CRASHES_ONCE = """#!{python}
+import ctypes, os, pathlib, sys, threading
+crashed = pathlib.Path(__file__).with_name("crashed")
+if "start-dev" in sys.argv and not crashed.exists():
+    crashed.touch()
+    threading.Timer(1, os._exit, [2]).start()
+    ctypes.CDLL(None).pthread_exit(None)
+os.execv("{temporal}", sys.argv)
+"""
 
 
 class DataFolder:
@@ -139,6 +154,16 @@ def test_a_command_killed_between_steps_resumes_without_asking_for_a_stored_draf
         True,
     ]
     assert alive(orphans) == []
+
+
+def test_a_server_that_crashes_as_it_starts_is_started_again(homeward, folder, tmp_path, monkeypatch):
+    script = tmp_path / "temporal"
+    real = find(PROGRAM, Settings().servers_dir)
+    script.write_text(CRASHES_ONCE.format(python=sys.executable, temporal=real))
+    script.chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    (stay,) = homeward.json("plan", save(tmp_path / "chart.json", sound_chart()))
+    assert (stay["lane"], (tmp_path / "crashed").exists()) == ("green", True)
 
 
 def test_a_command_that_loses_temporal_says_so_and_the_next_one_finishes(homeward, folder, claude, tmp_path):

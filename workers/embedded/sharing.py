@@ -83,8 +83,10 @@ def _start(server: Server) -> Ports:
             (server.folder / "running.json").write_text(json.dumps(state))
         if _becomes_ready(server, process, ports):
             return ports
-        if spawned.poll() is None:
+        # Not poll(): it takes a crashed server for a running one until the last of its threads has gone.
+        if _is_alive(process):
             break
+        spawned.wait()
     raise InputError(f"The embedded server did not start. Its log is {server.folder / 'server.log'}.")
 
 
