@@ -1,17 +1,17 @@
-import asyncio
+import gc
 import os
 import secrets
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-import asyncpg
 import pytest
 from hypothesis import settings
 
+from homeward.store import database
 from tests.anthropic_server import AnthropicServer
+from tests.databases import DROP_TABLES, new_database, run_apart, run_sql
 from tests.fhir_server import Hospital
 from tests.harness import Command, Ward
 from tests.oidc_server import OidcServer
@@ -24,6 +24,7 @@ from workers.worker import working
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(50_000, 20, 20)  # As the command does, which says why.
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -61,23 +62,34 @@ def real_servers(tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="session")
+def migrated(real_servers):
+    """The name of a database to copy, since a copy costs much less than the migrations."""
+
+    async def migrate(url):
+        async with database.connect(url):
+            pass
+
+    run_apart(migrate(new_database(real_servers, "migrated", "template1")))
+    return "migrated"
+
+
 @pytest.fixture
-def site(real_servers, monkeypatch):
-    """An empty database and a task queue of the test's own, on servers that all tests share."""
+def site(real_servers, migrated, monkeypatch):
+    """Empty tables and a task queue of the test's own, on servers that all tests share."""
     name = f"test_{secrets.token_hex(6)}"
-
-    async def create():
-        connection = await asyncpg.connect(real_servers.database_url)
-        await connection.execute(f"CREATE DATABASE {name}")
-        await connection.close()
-
-    with ThreadPoolExecutor() as thread:
-        thread.submit(asyncio.run, create()).result()
-    own = Servers(real_servers.database_url.replace("/postgres?", f"/{name}?"), real_servers.temporal_address)
+    own = Servers(new_database(real_servers, name, migrated), real_servers.temporal_address)
     monkeypatch.setenv("HOMEWARD_DATABASE_URL", own.database_url)
     monkeypatch.setenv("HOMEWARD_TEMPORAL_ADDRESS", own.temporal_address)
     monkeypatch.setenv("HOMEWARD_TASK_QUEUE", name)
     return own
+
+
+@pytest.fixture
+def bare_site(site):
+    """A site whose database has no tables yet."""
+    run_apart(run_sql(site.database_url, DROP_TABLES))
+    return site
 
 
 @pytest.fixture

@@ -11,13 +11,13 @@ import re
 import subprocess
 from pathlib import Path
 
-import asyncpg
 import pytest
 
 from homeward.store import progress, reports, worklist
 from tests.adt import adt
 from tests.anthropic_server import error
 from tests.charts import pending_report
+from tests.databases import DROP_TABLES, run_sql
 from tests.follow_through.stays import discharge
 from tests.harness import CLAUDE
 from tests.plans import METFORMIN_IN_KIDNEY_FAILURE, sound_chart, sound_plan
@@ -33,12 +33,6 @@ FOR_EVER = {"chart_retention_days": 36_500}
 def tool(name, *arguments):
     program = find(program_for(MAJOR_VERSION), Settings().servers_dir).with_name(name)
     return subprocess.run([program, *arguments], capture_output=True, check=True).stdout.decode()
-
-
-async def run_sql(url, script):
-    connection = await asyncpg.connect(url)
-    await connection.execute(script)
-    await connection.close()
 
 
 async def opens_whole_and_carries_on(service):
@@ -60,8 +54,8 @@ async def opens_whole_and_carries_on(service):
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.sql.gz")), ids=lambda path: path.name)
-async def test_a_stored_database_opens(site, open_service, path):
-    await run_sql(site.database_url, gzip.decompress(path.read_bytes()).decode())
+async def test_a_stored_database_opens(bare_site, open_service, path):
+    await run_sql(bare_site.database_url, gzip.decompress(path.read_bytes()).decode())
     async with open_service(**FOR_EVER) as service:
         await opens_whole_and_carries_on(service)
 
@@ -85,7 +79,7 @@ async def test_a_backup_of_postgres_alone_is_enough(site, hospital, claude, open
         script = re.sub(r"(?m)^(--|\\).*\n", "", script)
         (FOLDER / f"{label}.sql.gz").write_bytes(gzip.compress(script.encode(), mtime=0))
 
-    await run_sql(url, "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    await run_sql(url, DROP_TABLES)
     await asyncio.to_thread(tool, "pg_restore", "--no-owner", "--exit-on-error", f"--dbname={url}", backup)
     async with open_service(write_back=True) as service:
         await opens_whole_and_carries_on(service)

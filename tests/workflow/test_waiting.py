@@ -61,9 +61,9 @@ async def test_the_sweeper_starts_a_run_for_a_waiting_stay_that_has_none(open_wa
         assert await ward.stay(stay.stay_id) == stay
 
 
-async def test_two_processes_may_migrate_at_once(site):
+async def test_two_processes_may_migrate_at_once(bare_site):
     async def tables():
-        async with connect(site.database_url) as pool:
+        async with connect(bare_site.database_url) as pool:
             return await pool.fetchval("SELECT count(*) FROM stays")
 
     assert await asyncio.gather(tables(), tables()) == [0, 0]

@@ -1,5 +1,6 @@
 """The `homeward` command."""
 
+import atexit
 import gc
 import io
 import logging
@@ -64,6 +65,7 @@ def prepare_process() -> None:
     logs.configure(logging.WARNING)
     # Charts are millions of small objects with no cycles, so looking for cycles often only wastes time.
     gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)  # The same holds for the last look, as the process ends.
 
 
 def main() -> None:
