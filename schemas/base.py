@@ -12,6 +12,8 @@ _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 
 def one_line(text: str) -> str:
     """Text from outside, made safe to store and show."""
+    if text.isprintable():
+        return " ".join(text.split())
     return " ".join(_UNPRINTABLE.sub(" ", _INVISIBLE.sub("", text)).split())
 
 

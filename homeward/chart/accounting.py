@@ -37,23 +37,26 @@ _OUT_OF_REACH = (Aside.ANOTHER_VISIT, Aside.AFTER_DISCHARGE, Aside.ENTERED_IN_ER
 
 
 def close_ledger(stay: StayChart) -> Records:
-    return tally(states(stay), from_server=stay.chart.live)
-
-
-def states(stay: StayChart) -> list[tuple[Json, State]]:
-    clinical = [record for record in stay.chart.records if record["resourceType"] not in _SUPPORTING]
-    found = [(record, _state_of(stay, record)) for record in clinical]
+    marked = stay.ledger.states
+    set_aside: list[Aside] = []
+    found: list[tuple[Json, State]] = []
+    for kind, reference, record in stay.chart.listing:
+        state = marked.get(reference)
+        if kind in _SUPPORTING:
+            continue
+        if isinstance(state, Aside) and (kind not in _SAFETY_CRITICAL or state in _OUT_OF_REACH):
+            set_aside.append(state)
+        else:
+            found.append((record, _state_of(stay, record, state or _unclaimed(stay, record))))
     used = (record for record, state in found if state is USED)
     leaned_on = {id(each) for record in used for each in stay.chart.pointed_to(record)}
     for kind in _SUPPORTING:
-        found += [
-            (each, USED if id(each) in leaned_on else Aside.NO_BEARING) for each in stay.chart.all(kind)
-        ]
-    return found
+        found += [(each, USED) for each in stay.chart.all(kind) if id(each) in leaned_on]
+        set_aside += [Aside.NO_BEARING for each in stay.chart.all(kind) if id(each) not in leaned_on]
+    return tally(found, set_aside, from_server=stay.chart.live)
 
 
-def _state_of(stay: StayChart, record: Json) -> State:
-    state = stay.ledger.state_of(record) or _unclaimed(stay, record)
+def _state_of(stay: StayChart, record: Json, state: State) -> State:
     if isinstance(state, NotRead) and state.matters:
         return state
     is_critical = record["resourceType"] in _SAFETY_CRITICAL and state not in _OUT_OF_REACH

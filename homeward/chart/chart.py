@@ -8,8 +8,18 @@ from typing import NamedTuple, get_args
 
 from homeward.chart.concepts import codes_or_words
 from homeward.chart.contained import with_contained
-from homeward.chart.references import Json, encounter_key, key_in, keys_of, objects_in, patient_key, urls_of
+from homeward.chart.references import (
+    Json,
+    encounter_key,
+    key_in,
+    keys_of,
+    objects_in,
+    patient_key,
+    reference_to,
+    urls_of,
+)
 from homeward.chart.source import ANY, EncounterKind, Source
+from homeward.chart.timeline import DATED_BY, Dated, dated
 from homeward.chart.validation import MALFORMED
 
 # What belongs to a patient. Medications and Specimens come in by reference.
@@ -98,6 +108,7 @@ class Chart:
         # Servers send records in any order, and the snapshot must not depend on it.
         for kind in self._by_type.keys() - {"Encounter"}:
             self._by_type[kind].sort(key=lambda resource: resource["id"])
+        self._patient = self.get(f"Patient/{self.patient_id}")
 
     def _index(self, record: Json, *urls: str | None) -> None:
         self.records.append(record)
@@ -118,12 +129,21 @@ class Chart:
         return (self._ties.get(id(resource)) or self._tie(resource))[1]
 
     @cached_property
+    def timeline(self) -> dict[str, list[Dated]]:
+        return {kind: dated((each, self.encounter_of(each)) for each in self.all(kind)) for kind in DATED_BY}
+
+    @cached_property
+    def listing(self) -> list[tuple[str, str, Json]]:
+        """Each record, after its type and its reference."""
+        return [(record["resourceType"], reference_to(record), record) for record in self.records]
+
+    @cached_property
     def _ties(self) -> dict[int, tuple[Json | None, bool]]:
         """Every stay asks these of every record, several times."""
         return {id(record): self._tie(record) for record in self.records}
 
     def _tie(self, resource: Json) -> tuple[Json | None, bool]:
-        own, named = self.get(f"Patient/{self.patient_id}"), patient_key(resource)
+        own, named = self._patient, patient_key(resource)
         return self.get(encounter_key(resource)), bool(own and named and self.get(named) is not own)
 
     def follow(self, reference: Json | None, kind: str, *, within: Json | None = None) -> Json | None:

@@ -34,29 +34,44 @@ class UnreadableError(ValueError):
 
 
 def text_of(value: str | None) -> str | None:
-    text = one_line(value) if value is not None else ""
+    if value is None:
+        return None
+    text = one_line(value)
     return (text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}...") or None
 
 
 def codings(concept: Json | None) -> list[Json]:
-    return list((concept or {}).get("coding") or [])
+    return list(concept.get("coding") or ()) if concept else []
 
 
 def names(concept: Json | None) -> list[str]:
     """The concept's own text, then each coding's display."""
-    texts = [(concept or {}).get("text"), *(coding.get("display") for coding in codings(concept))]
-    return [name for text in texts if (name := text_of(text))]
+    if not concept:
+        return []
+    found = [name] if (name := text_of(concept.get("text"))) else []
+    for coding in concept.get("coding") or ():
+        if name := text_of(coding.get("display")):
+            found.append(name)
+    return found
 
 
 def name_of(concept: Json | None) -> str | None:
     """What to call a concept: its words, or failing those its code."""
-    coded = [f"code {text_of(coding['code'])}" for coding in codings(concept) if coding.get("code")]
-    return next(iter(names(concept) + coded), None)
+    if not concept:
+        return None
+    if named := names(concept):
+        return named[0]
+    return next((f"code {text_of(each['code'])}" for each in codings(concept) if each.get("code")), None)
 
 
 def codes(*concepts: Json | None) -> set[str]:
     """Codes in lower case, whatever their system."""
-    return {c["code"].strip().lower() for concept in concepts for c in codings(concept) if c.get("code")}
+    found = set()
+    for concept in filter(None, concepts):
+        for coding in concept.get("coding") or ():
+            if code := coding.get("code"):
+                found.add(code.strip().lower())
+    return found
 
 
 def codes_or_words(*concepts: Json | None) -> set[str]:

@@ -29,7 +29,7 @@ class Moment:
         return f"{first:%b %-d, %Y}" if first.day == last.day else f"{first:%b %Y}"
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=16_384)
 def read_moment(text: str, zone: tzinfo) -> Moment:
     """A date without a zone is taken to be in `zone`. Raises ValueError if it is no date."""
     text = text.strip().upper()

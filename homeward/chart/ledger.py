@@ -1,7 +1,7 @@
 """The account of a stay's records: each is used, set aside for a named reason, or unread."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ class Aside(Enum):
     OUR_OWN = "written by Homeward"
     NO_BEARING = "of no bearing on a discharge"
 
+    __hash__ = object.__hash__  # Enum's own is slow, and a long chart counts these by the ten thousand.
+
 
 class Used(Enum):
     USED = "used"
@@ -45,16 +47,29 @@ class Ledger:
     """Several readers may see one record. The gravest thing that any of them says of it stands."""
 
     def __init__(self) -> None:
-        self._states: dict[tuple[str, str], State] = {}
+        self._states: dict[str, State] = {}
 
     def mark(self, record: Json, state: State) -> None:
-        key = record["resourceType"], record.get("id", "")
+        key = _key(record)
         earlier = self._states.get(key)
-        if earlier is None or _gravity(state) > _gravity(earlier):
+        if earlier is None or (state is not earlier and _gravity(state) > _gravity(earlier)):
             self._states[key] = state
 
+    def pass_over(self, reasons: Mapping[str, Aside]) -> None:
+        """Sets aside, by their references, records that no reader has spoken of."""
+        self._states = {**reasons, **self._states}
+
     def state_of(self, record: Json) -> State | None:
-        return self._states.get((record["resourceType"], record.get("id", "")))
+        return self._states.get(_key(record))
+
+    @property
+    def states(self) -> Mapping[str, State]:
+        """By reference."""
+        return self._states
+
+
+def _key(record: Json) -> str:
+    return f"{record['resourceType']}/{record.get('id', '')}"
 
 
 def _gravity(state: State) -> int:
@@ -65,15 +80,16 @@ def _gravity(state: State) -> int:
     return 0 if state is Aside.NO_BEARING else 1
 
 
-def tally(states: Iterable[tuple[Json, State]], *, from_server: bool) -> Records:
+def tally(states: Iterable[tuple[Json, State]], others: Iterable[Aside], *, from_server: bool) -> Records:
+    """`others` has the reason of each further record that is set aside."""
     used = 0
-    set_aside: Counter[str] = Counter()
+    set_aside = Counter(others)
     unread: dict[tuple[str, NotRead], list[str]] = defaultdict(list)
     for record, state in states:
         if isinstance(state, NotRead):
             unread[record["resourceType"], state].append(reference_to(record))
         elif isinstance(state, Aside):
-            set_aside[state.value] += 1
+            set_aside[state] += 1
         else:
             used += 1
     groups = [
@@ -87,6 +103,5 @@ def tally(states: Iterable[tuple[Json, State]], *, from_server: bool) -> Records
         for (kind, state), references in unread.items()
     ]
     groups.sort(key=lambda group: (not group.matters, group.kind, group.why))
-    return Records(
-        used=used, set_aside=dict(sorted(set_aside.items())), unread=groups, from_server=from_server
-    )
+    reasons = dict(sorted((reason.value, count) for reason, count in set_aside.items()))
+    return Records(used=used, set_aside=reasons, unread=groups, from_server=from_server)

@@ -4,6 +4,7 @@ FHIR forbids a reader to ignore a modifier extension or implicit rules that it d
 https://hl7.org/fhir/R4/extensibility.html#modifierExtension
 """
 
+import marshal
 from collections.abc import Iterator
 
 from homeward.chart.references import Json
@@ -27,6 +28,9 @@ def unknown_modifier(stay: StayChart, record: Json) -> str | None:
 
 def _modifiers_in(record: Json) -> Iterator[tuple[str, object]]:
     """At any depth: one may sit on a dosage, a reaction or a contained record."""
+    packed = marshal.dumps(record)  # A search of this is far quicker than the walk, and nearly always enough.
+    if b"implicitRules" not in packed and b"modifierExtension" not in packed:
+        return
     waiting: list[object] = [record]
     while waiting:
         value = waiting.pop()

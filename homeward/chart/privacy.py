@@ -61,10 +61,18 @@ def names_in(arrangements: Arrangements) -> list[str]:
 
 
 def redact(text: str, known: Iterable[str]) -> str:
-    if patterns := [_pattern(identifier) for identifier in sorted(known, key=len, reverse=True)]:
-        known_or_own = "|".join([f"({_OWN_PHRASES})", *patterns])
-        text = re.sub(known_or_own, lambda found: found[1] or REMOVED, _ALWAYS.sub(REMOVED, text))
-    return _ALWAYS.sub(REMOVED, text)
+    text = _ALWAYS.sub(REMOVED, text)
+    present = [identifier for identifier in known if _may_be_in(text, identifier)]
+    if not present:
+        return text
+    patterns = [_pattern(identifier) for identifier in sorted(present, key=len, reverse=True)]
+    known_or_own = "|".join([f"({_OWN_PHRASES})", *patterns])
+    return _ALWAYS.sub(REMOVED, re.sub(known_or_own, lambda found: found[1] or REMOVED, text))
+
+
+def _may_be_in(text: str, identifier: str) -> bool:
+    """Outside ASCII, a pattern's idea of letter case is not that of `lower`."""
+    return not (text.isascii() and identifier.isascii()) or identifier.lower() in text.lower()
 
 
 def _pattern(identifier: str) -> str:

@@ -1,10 +1,9 @@
 """One stay within a chart: its time, its encounters, and the gaps that reading it turns up."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from datetime import UTC, datetime, timedelta, tzinfo
-from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from homeward.chart.chart import Chart, is_emergency
 from homeward.chart.concepts import UnreadableError, names, standard_codes
@@ -13,6 +12,7 @@ from homeward.chart.encounters import NEVER_HAPPENED, bound, encounters_of
 from homeward.chart.ledger import USED, Aside, Ledger, NotRead
 from homeward.chart.references import Json, reference_to
 from homeward.chart.source import Source
+from homeward.chart.timeline import DATED_BY, Dated
 from homeward.chart.validation import MALFORMED, cause_of
 from homeward.knowledge.terminology.conditions import Tense, conditions_of
 from homeward.knowledge.terminology.labs import LABS
@@ -34,9 +34,12 @@ _DATES = (
     "sent",
 )
 _PERIODS = ("effectivePeriod", "performedPeriod", "period")
-_DAY = re.compile(r"(19|2\d)\d\d-(0\d|1[0-2])-[0-3]\d")
 _ZONE = re.compile(r"T.*[Z+-]", re.IGNORECASE)
-_OLDEST_RESULT_DAYS = max(lab.good_for_days for lab in LABS.values()) + 2
+OLDEST_RESULT_DAYS = max(lab.good_for_days for lab in LABS.values())
+# How long before the stay a record can be from, and bear on it. An order of any age may still stand.
+_REACH_DAYS = {"Observation": OLDEST_RESULT_DAYS, "MedicationAdministration": 1}
+# A record's day is read with no regard to its zone.
+_BETWEEN_ZONES = timedelta(days=2)
 
 
 class StayChart:
@@ -52,6 +55,9 @@ class StayChart:
         self.status = str(encounter.get("status", "")).strip().lower()
         self.gaps: list[Gap] = []
         self.ledger = Ledger()
+        self._reachable: dict[str, list[Dated]] = {}
+        self._worked_out: dict[Hashable, object] = {}
+        self._days_before: dict[int, str] = {}
         self.zone: tzinfo = UTC
         self.start: datetime | None = None
         self.end: datetime | None = None
@@ -82,12 +88,23 @@ class StayChart:
 
     def records(self, kind: str) -> list[Json]:
         """The records of a kind that are left for the readers."""
-        return self._observations if kind == "Observation" else self.chart.all(kind)
+        if kind not in DATED_BY:
+            return self.chart.all(kind)
+        return [each.record for each in self._within_reach(kind)]
+
+    def pass_over_old(self, kind: str, at_least: int, days_it_bears: Callable[[Json], int]) -> None:
+        """Leaves the readers only those earlier records that still bear on the stay."""
+        recent = self._day_before(at_least)
+
+        def bears(record: Json, day: str) -> bool:
+            return day >= recent or day >= self._day_before(days_it_bears(record))
+
+        self._keep(kind, self._within_reach(kind), bears)
 
     def read(self, kind: str, reader: Callable[[Json], T | Aside | None]) -> list[T]:
         """What `reader` makes of each record of a kind."""
-        found = [self.read_one(record, reader) for record in self.records(kind)]
-        return [item for item in found if item is not None]
+        read_one = self.read_one
+        return [found for record in self.records(kind) if (found := read_one(record, reader)) is not None]
 
     def read_one(self, record: Json, reader: Callable[[Json], T | Aside | None]) -> T | None:
         """The reader's answer goes in the ledger.
@@ -106,13 +123,19 @@ class StayChart:
             cause = cause_of(error, record, [*self.chart.pointed_to(record), *filter(None, [visit])])
         else:
             if isinstance(found, Aside):
-                self.set_aside(record, found)
+                self.ledger.mark(record, found)
                 return None
             if found:
                 self.use(record)
             return found
         self.unread(record, f"One {record['resourceType']} could not be read: {cause}.")
         return None
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """A ward writes the same order day after day, and it need be worked out only once."""
+        if key not in self._worked_out:
+            self._worked_out[key] = work()
+        return cast(T, self._worked_out[key])
 
     def moment(self, *texts: str | None) -> Moment | None:
         """The first of these dates that is present."""
@@ -196,17 +219,34 @@ class StayChart:
             if (began := bound(encounter, "start", self.zone))
         ]
 
-    @cached_property
-    def _observations(self) -> list[Json]:
-        """Most of a long chart is results from other years. They are passed over by date, unparsed."""
-        first = ((self.start or self.as_of) - timedelta(days=_OLDEST_RESULT_DAYS)).date().isoformat()
-        last = (self.known_until + timedelta(days=2)).date().isoformat()
-        return [
-            observation
-            for observation in self.chart.all("Observation")
-            if not (day := _DAY.match(str(observation.get("effectiveDateTime"))))
-            or first <= day.group() <= last
-        ]
+    def _within_reach(self, kind: str) -> list[Dated]:
+        """Sets aside the records that are from after the stay, or from too long before it to bear on it."""
+        if kind not in self._reachable:
+            first = self._day_before(_REACH_DAYS[kind]) if kind in _REACH_DAYS else ""
+            last = (self.known_until + _BETWEEN_ZONES).date().isoformat()
+            self._keep(kind, self.chart.timeline[kind], lambda _, day: first <= day <= last)
+        return self._reachable[kind]
+
+    def _keep(self, kind: str, records: list[Dated], bears: Callable[[Json, str], bool]) -> None:
+        kept, passed_over = [], {}
+        today = self.as_of.date().isoformat()
+        for each in records:
+            record, reference, day, visit = each
+            if day is None or visit in self._encounters or bears(record, day):
+                kept.append(each)
+            elif visit:
+                passed_over[reference] = Aside.ANOTHER_VISIT
+            else:
+                passed_over[reference] = Aside.AFTER_DISCHARGE if day > today else Aside.TOO_OLD
+        self._reachable[kind] = kept
+        self.ledger.pass_over(passed_over)
+
+    def _day_before(self, days: int) -> str:
+        """So long before the stay began. If that is not known, anything may be of the stay."""
+        if days not in self._days_before:
+            began = (self.arrived or self.as_of) - timedelta(days=days if self.start else OLDEST_RESULT_DAYS)
+            self._days_before[days] = (began - _BETWEEN_ZONES).date().isoformat()
+        return self._days_before[days]
 
     def _read_period(self, encounter: Json) -> None:
         period = encounter.get("period") or {}

@@ -5,9 +5,12 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
+
+import orjson
 
 from homeward.chart.chart import CLINICAL_TYPES
 from homeward.chart.references import Json
@@ -117,6 +120,8 @@ def _parse(path: Path, text: str, first_line: int) -> list[object]:
         raise InputError(
             f"{path}, line {first_line}: the JSON has more values than FHIR of its length can have."
         )
+    with suppress(orjson.JSONDecodeError):  # What it refuses is several documents, or is named below.
+        return [orjson.loads(text)]
     if not text.isascii() and (undecoded := _UNDECODED.search(text)):
         line = first_line + text.count("\n", 0, undecoded.start())
         raise InputError(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 
 from homeward.chart.amendments import TYPED_DIRECTIONS
 from homeward.chart.concepts import MAX_TEXT, codes, is_set, name_of, names, text_of
@@ -45,6 +46,13 @@ def read_dosages(
     stay: StayChart, dosages: list[Json], dispensed: Json, product: Product, *, for_home: bool
 ) -> list[Dosage]:
     """One for each step, in order. The dates of a ward order are the hospital's, and no direction."""
+    key = (read_dosages, repr((dosages, dispensed)), product, for_home)
+    return stay.once(key, partial(_read_dosages, stay, dosages, dispensed, product, for_home=for_home))
+
+
+def _read_dosages(
+    stay: StayChart, dosages: list[Json], dispensed: Json, product: Product, *, for_home: bool
+) -> list[Dosage]:
     dosages = sorted(dosages, key=lambda dosage: dosage.get("sequence", 0))
     found = []
     for dosage in dosages:

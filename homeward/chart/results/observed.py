@@ -1,20 +1,27 @@
 """All that a stay's Observations and DiagnosticReports say."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from homeward.chart.concepts import name_of
 from homeward.chart.ledger import Aside
 from homeward.chart.references import Json, reference_to
 from homeward.chart.results.cultures import cultures, susceptibility_of
+from homeward.chart.results.measurements import lab_of
 from homeward.chart.results.pending import pending
-from homeward.chart.results.pregnancy import pregnancy
+from homeward.chart.results.pregnancy import days_it_shows_pregnancy, pregnancy
 from homeward.chart.results.report_text import full_text
 from homeward.chart.results.reports import reports
 from homeward.chart.results.samples import Sample, parts_of, sample_of, values_within
 from homeward.chart.results.series import latest
-from homeward.chart.stay import StayChart
+from homeward.chart.stay import OLDEST_RESULT_DAYS, StayChart
+from homeward.chart.validation import MALFORMED
 from schemas.diagnosis import Diagnosis
 from schemas.results import Culture, PendingResult, Report, Result, UnreadResult
+
+# A culture from just before the admission counts, and its members may be dated by its first sample.
+_ANY_RESULT_DAYS = 14
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,7 @@ class _Sorted:
 
 
 def observed(stay: StayChart) -> Observed:
+    stay.pass_over_old("Observation", _ANY_RESULT_DAYS, partial(_days_it_bears, stay))
     records = _Sorted()
     stay.read("Observation", partial(_sort_observation, stay, records))
     stay.read("DiagnosticReport", partial(_sort_report, stay, records))
@@ -52,6 +60,15 @@ def observed(stay: StayChart) -> Observed:
         pending=awaited + list({r.name: r for r in cultured.unfinished if r.name not in named}.values()),
         diagnoses=pregnancy(stay),
     )
+
+
+def _days_it_bears(stay: StayChart, observation: Json) -> int:
+    """On a later stay. What may be any test is left to the readers."""
+    with suppress(*MALFORMED):
+        if "component" not in observation and name_of(observation["code"]):
+            lab = lab_of(stay, observation)
+            return lab.good_for_days if lab else days_it_shows_pregnancy(observation)
+    return OLDEST_RESULT_DAYS
 
 
 def _sort_observation(stay: StayChart, records: _Sorted, observation: Json) -> Aside | None:

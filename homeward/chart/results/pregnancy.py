@@ -28,6 +28,10 @@ def pregnancy(stay: StayChart) -> list[Diagnosis]:
     return [diagnosis] if name else []
 
 
+def days_it_shows_pregnancy(observation: Json) -> int:
+    return _PREGNANCY_DAYS if codes(observation.get("code")) & _STATUS else 0
+
+
 def is_past_term(stay: StayChart, recorded: Moment | None) -> bool:
     return recorded is not None and (stay.as_of - recorded.latest).days > _PREGNANCY_DAYS
 

@@ -3,12 +3,21 @@
 import re
 from functools import cache
 
+# Of each pattern that takes codes in, what comes before its first wildcard.
+_FIXED_START = re.compile(r"(?<!\S)(?![\s-]|$)\w*")
+
 
 def is_among(code: str, patterns: str) -> bool:
     """`patterns` are ICD prefixes with no dot. `?` is any character, and a leading `-` leaves codes out."""
     code = code.upper().replace(".", "")
     # Most entries have no code of this chapter, and need not be compiled.
     return code[:1] in patterns and bool(_icd_pattern(patterns).match(code))
+
+
+def any_begins(start: str, patterns: str) -> bool:
+    """Whether a code with this start could be among them."""
+    start = start.upper()
+    return any(start.startswith(fixed[: len(start)]) for fixed in _FIXED_START.findall(patterns))
 
 
 def is_in_ranges(code: str, ranges: str) -> bool:

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal
 
-from homeward.knowledge.terminology.codes import compiled, is_among
+from homeward.knowledge.terminology.codes import any_begins, compiled, is_among
 
 Tense = Literal["present", "past"]
 
@@ -100,12 +100,28 @@ def with_wider(key: str) -> frozenset[str]:
     return frozenset({key}).union(*map(with_wider, CONDITIONS[key].implies))
 
 
+def _with_codes_like(codes: Iterable[tuple[str, str]]) -> Iterable[tuple[str, Condition]]:
+    return {key: CONDITIONS[key] for system, code in codes for key in _in_chapter(system, code[:2])}.items()
+
+
+@lru_cache(maxsize=1024)
+def _in_chapter(system: str, start: str) -> list[str]:
+    """The conditions that an ICD code which starts so may be."""
+    if system not in ("icd9", "icd10") or not start.isalnum():
+        return list(CONDITIONS)
+    return [
+        key
+        for key, condition in CONDITIONS.items()
+        if any_begins(start, f"{condition.codes[system]} {condition.past_codes[system]}")
+    ]
+
+
 @lru_cache(maxsize=4096)
 def _conditions_of(codes: tuple[tuple[str, str], ...], name: str) -> Mapping[str, Tense]:
     by_words = not any(system in ("icd9", "icd10") for system, _ in codes)
     present: set[str] = set()
     past: set[str] = set()
-    for key, condition in CONDITIONS.items():
+    for key, condition in CONDITIONS.items() if by_words else _with_codes_like(codes):
         tenses = {condition.tense_by_code(*code) for code in codes}
         if by_words:
             tenses.add(condition.tense_by_words(name))
