@@ -11,6 +11,7 @@ from homeward.chart.chart import Chart
 from homeward.chart.summarize import summarize
 from homeward.errors import NotFoundError, RefusedError
 from homeward.store import amendments, charts, followings, inbox, note_readings, site_profile
+from homeward.store.code_digest import code_digest, digest_with_code
 from homeward.store.database import Db
 from homeward.store.locked_stay import LockedStay, lock_stay
 from schemas.execution import WritePermissions
@@ -30,6 +31,7 @@ class ChartActivities(Activities):
         # Reading one chart at a time bounds memory, and costs no speed: the work holds the interpreter lock.
         self._turn = asyncio.Lock()
         self._held: dict[int, Chart] = {}
+        code_digest()  # Now, before an upgrade can replace the files of the code that is running.
 
     @activity.defn
     async def fetch_chart(self, row: InboxRow) -> Fetched:
@@ -49,13 +51,20 @@ class ChartActivities(Activities):
         pointers = await note_readings.of_patient(self.db, stay.patient_id)
         amended = await amendments.of_stay(self.db, row.stay_id)
         was_reopened = bool(await followings.reopenings(self.db, row.stay_id))
+        made_from = digest_with_code(fetched.chart_id, profile_id, pointers, amended, was_reopened)
+        if snapshot_id := await charts.reuse_snapshot(self.db, row.stay_id, made_from):
+            return Summarized(row, snapshot_id, fetched.chart_id)
         async with self._turn:
             chart = await self._chart(fetched.chart_id)
             if was_reopened and not chart.live:
                 chart = replace(chart, live=True)  # So that what came after the discharge is read.
             now = self.clock.now()
             snapshot = await in_thread(summarize, chart, stay.encounter_id, source, now, pointers, amended)
-        snapshot_id = await charts.save_snapshot(self.db, row.stay_id, profile_id, snapshot)
+        # Only a finished stay from a file is read the same way at any time.
+        is_timeless = snapshot.banner.discharged_at is not None and not chart.live
+        snapshot_id = await charts.save_snapshot(
+            self.db, row.stay_id, profile_id, snapshot, made_from if is_timeless else None
+        )
         return Summarized(row, snapshot_id, fetched.chart_id)
 
     async def _chart(self, chart_id: int) -> Chart:

@@ -4,11 +4,12 @@ A bulk export is ordered by resource type, not by patient, and may be larger tha
 wait in a spool, a private SQLite database says whose each is, and charts come out one by one.
 """
 
+import hashlib
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from datetime import UTC
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -54,6 +55,11 @@ _TABLES = """
 """
 # A reference means the resource in its own file if there is one: two Bundles may both hold "Medication/1".
 _TARGET = "SELECT start, size FROM targets WHERE key = ? ORDER BY file != ?, file DESC LIMIT 1"
+_OWNED = """
+    SELECT reference, file, start, size FROM owners JOIN entries ON entries.rowid = owners.entry
+    WHERE owner = ? {} ORDER BY owners.entry
+"""
+_SHARED = f"SELECT reference, file, start, size FROM entries WHERE type IN {('Device', *_REFERENCED)}"
 _FILES_WITH_RECORDS = "SELECT DISTINCT file FROM entries WHERE patient IS NOT NULL OR type = 'Patient'"
 # An entry belongs to the Patient that it names or, failing that, to the patient of its Encounter.
 _PLACE_ENTRIES = f"""
@@ -100,6 +106,7 @@ class Export:
             if sent is not None:
                 self.paths.append(_SENT)
                 self._store(_SENT, entries_in(sent, str(_SENT)))
+            self._spool.flush()
             self._db.executescript(_PLACE_ENTRIES)
             self._files_with_records = {row[0] for row in self._db.execute(_FILES_WITH_RECORDS)}
             self._opened = opened.pop_all()
@@ -121,13 +128,43 @@ class Export:
             "SELECT owner FROM owners JOIN entries ON entries.rowid = owners.entry WHERE type = 'Encounter' "
             "GROUP BY owner ORDER BY min(owners.entry)"
         ).fetchall():
-            chart = Chart(owner, self._owned(owner, "AND type IN ('Encounter', 'Patient')")[0])
+            chart = self.outline(owner)
             if stays := [stay["id"] for stay in chart.stays(source) if not named or stay["id"] in named]:
                 found[owner] = stays
         missing = set(named).difference(*found.values())
         if missing or not found:
             raise InputError(f"{', '.join(map(str, self.paths))}: {self._why_no_stay(source, missing)}")
         return found
+
+    def outline(self, owner: str) -> Chart:
+        """A chart with only its Patient and its Encounters."""
+        entries, _ = self._owned(owner, "AND type IN ('Encounter', 'Patient')")
+        return Chart(owner.removeprefix("Patient/"), entries)
+
+    def digest(self, owner: str) -> bytes:
+        """Of all that `chart` would be made from, and far quicker. Other patients' records have no part."""
+        rows = self._db.execute(_OWNED.format(""), (owner,)).fetchall()
+        own_files = {file for _, file, _, _ in rows}
+        lacking = (
+            owner,
+            self._unplaced(owner, own_files),
+            self._missing.of(own_files, self._files_with_records),
+        )
+        return self._digest_of(rows, self._shared_digest + ascii(lacking).encode())
+
+    @cached_property
+    def _shared_digest(self) -> bytes:
+        return self._digest_of(self._db.execute(_SHARED), b"")
+
+    def _digest_of(self, rows: Iterable[tuple[str, int, int, int]], first: bytes) -> bytes:
+        digest = hashlib.sha256(first)
+        for _, file, start, size in rows:
+            digest.update(b"%d %d " % (file, size) + self._spool.raw(start, size))
+        return digest.digest()
+
+    def _unplaced(self, owner: str, own_files: set[int]) -> list[str]:
+        rows = self._db.execute("SELECT reference, file FROM unplaced WHERE owner IS NOT ?", (owner,))
+        return [reference for reference, file in rows if file in own_files]
 
     def chart(self, owner: str) -> Chart:
         entries, files = self._owned(owner)
@@ -137,7 +174,6 @@ class Export:
             self._add(entry["resource"].get("specimen"), "Specimen", file, referenced)
             self._add(entry["resource"].get("device"), "Device", file, referenced)
             self._fill_attachments(entry["resource"], file)
-        unplaced = self._db.execute("SELECT reference, file FROM unplaced WHERE owner IS NOT ?", (owner,))
         own_files = set(files)
         own = {reference_to(entry["resource"]) for entry in entries}
         return Chart(
@@ -146,7 +182,7 @@ class Export:
                 *(entry for entry in entries if entry["resource"]["resourceType"] in _READ),
                 *(entry for entry in referenced.values() if reference_to(entry["resource"]) not in own),
             ],
-            [reference for reference, file in unplaced if file in own_files],
+            self._unplaced(owner, own_files),
             self._missing.of(own_files, self._files_with_records),
             others=[entry["resource"] for entry in entries if entry["resource"]["resourceType"] not in _READ],
         )
@@ -210,11 +246,7 @@ class Export:
     def _owned(self, owner: str, only: str = "") -> tuple[list[Json], list[int]]:
         """A patient's entries and their files. Of two copies of a resource, the later update is kept."""
         kept: dict[str, tuple[Json, int]] = {}
-        for reference, file, start, size in self._db.execute(
-            "SELECT reference, file, start, size FROM owners JOIN entries ON entries.rowid = owners.entry "
-            f"WHERE owner = ? {only} ORDER BY owners.entry",
-            (owner,),
-        ):
+        for reference, file, start, size in self._db.execute(_OWNED.format(only), (owner,)):
             copy = self._spool.get(start, size), file
             kept[reference] = self._newer(kept[reference], copy) if reference in kept else copy
         return [entry for entry, _ in kept.values()], [file for _, file in kept.values()]

@@ -6,6 +6,9 @@ import tempfile
 
 from homeward.chart.references import Json
 
+# The last in which equal entries have equal bytes, which a digest needs.
+_FORMAT = 2
+
 
 class Spool:
     """Only this process reads it, so it is in `marshal`'s format, which is faster than JSON."""
@@ -17,12 +20,18 @@ class Spool:
     def put(self, entry: Json) -> tuple[int, int]:
         """Where it starts, and its size."""
         start = self._size
-        self._size += self._file.write(marshal.dumps(entry))
+        self._size += self._file.write(marshal.dumps(entry, _FORMAT))
         return start, self._size - start
 
-    def get(self, start: int, size: int) -> Json:
+    def flush(self) -> None:
+        """Call it between the last `put` and the first read."""
         self._file.flush()
-        entry: Json = marshal.loads(os.pread(self._file.fileno(), size, start))
+
+    def raw(self, start: int, size: int) -> bytes:
+        return os.pread(self._file.fileno(), size, start)
+
+    def get(self, start: int, size: int) -> Json:
+        entry: Json = marshal.loads(self.raw(start, size))
         return entry
 
     def close(self) -> None:

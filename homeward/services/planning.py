@@ -17,6 +17,7 @@ from homeward.services.connections import Homeward
 from homeward.services.permissions import READERS, require, require_every_unit
 from homeward.services.snapshots import read_stay
 from homeward.store import charts, followings, inbox, registry, reports
+from homeward.store.code_digest import digest_with_code
 from schemas.access import Caller
 from schemas.draft import Author
 from schemas.inbox import InboxReply, Pending, Request
@@ -28,15 +29,39 @@ async def request_under(homeward: Homeward, profile: str, author: Author) -> Req
     return Request(author=author, profile_id=profile_id)
 
 
-async def plan_chart(
-    homeward: Homeward, caller: Caller, chart: Chart, encounter_ids: list[str], request: Request
+async def plan_exported(
+    homeward: Homeward, caller: Caller, export: Export, owner: str, encounter_ids: list[str], request: Request
 ) -> list[Pending]:
+    """One patient's stays. If their records are as they were at an earlier import, that chart is used."""
+    require(caller, *READERS)
+    made_from = digest_with_code(await asyncio.to_thread(export.digest, owner))
+    chart_id = await charts.renew_chart(homeward.db, made_from)
+    chart = await asyncio.to_thread(export.outline if chart_id else export.chart, owner)
+    return await plan_chart(
+        homeward, caller, chart, encounter_ids, request, made_from=made_from, chart_id=chart_id
+    )
+
+
+async def plan_chart(
+    homeward: Homeward,
+    caller: Caller,
+    chart: Chart,
+    encounter_ids: list[str],
+    request: Request,
+    *,
+    made_from: bytes | None = None,
+    chart_id: int | None = None,
+) -> list[Pending]:
+    """With a `chart_id`, the chart is already stored, and `chart` may be its outline."""
     require(caller, *READERS)
     await _check_units(homeward, caller, chart, encounter_ids)
     patient = chart.get(f"Patient/{chart.patient_id}") or {"id": chart.patient_id}
     rows = []
     async with homeward.db.transaction() as db:
-        chart_id = await charts.save_chart(db, chart, caller.units)
+        if chart_id:
+            await charts.make_current(db, chart_id, chart, caller.units)
+        else:
+            chart_id = await charts.save_chart(db, chart, caller.units, made_from)
         for encounter_id in encounter_ids:
             encounter = chart.get(f"Encounter/{encounter_id}") or {"id": encounter_id}
             stay_id = await registry.register(db, patient, encounter, chart_id=chart_id)
@@ -65,11 +90,10 @@ async def plan_bundle(
         if caller.units is not None:  # Before any is stored, so that a refusal leaves nothing half done.
             for owner, encounter_ids in found.items():
                 await _check_units(
-                    homeward, caller, await asyncio.to_thread(export.chart, owner), encounter_ids
+                    homeward, caller, await asyncio.to_thread(export.outline, owner), encounter_ids
                 )
         for owner, encounter_ids in found.items():
-            chart = await asyncio.to_thread(export.chart, owner)
-            rows += await plan_chart(homeward, caller, chart, encounter_ids, request)
+            rows += await plan_exported(homeward, caller, export, owner, encounter_ids, request)
     return rows
 
 

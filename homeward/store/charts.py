@@ -50,27 +50,38 @@ def _built(written: str) -> Profile:
     return build_profile(json.loads(written))
 
 
-async def save_chart(db: Db, chart: Chart, units: Units = None) -> int:
+async def save_chart(db: Db, chart: Chart, units: Units = None, made_from: bytes | None = None) -> int:
     """An imported chart becomes the current one of every imported stay that it holds, on these units."""
-    if not chart.live:
-        await _check_same_person(db, chart)
     digest, packed = await asyncio.to_thread(_pack, chart)
-    chart_id: int = await db.fetchval(
-        "INSERT INTO charts (digest, patient_id, zlib_json, created_at) VALUES ($1, $2, $3, $4) "
-        "ON CONFLICT (digest) DO UPDATE SET created_at = $4 RETURNING id",
-        digest,
-        chart.patient_id,
-        packed,
-        db.clock.now(),
-    )
-    if not chart.live:
-        await db.execute(
-            "UPDATE stays SET chart_id = $1 WHERE patient_id = $2 AND encounter_id = ANY($3) AND NOT live "
-            f"AND {on_units(4)}",
-            *(chart_id, chart.patient_id, [encounter["id"] for encounter in chart.all("Encounter")]),
-            keys_of(units),
+    async with db.transaction() as db:
+        chart_id: int = await db.fetchval(
+            "INSERT INTO charts (digest, patient_id, zlib_json, created_at, made_from) "
+            "VALUES ($1, $2, $3, $4, $5) "
+            "ON CONFLICT (digest) DO UPDATE SET created_at = $4, made_from = $5 RETURNING id",
+            *(digest, chart.patient_id, packed, db.clock.now(), made_from),
         )
+        if not chart.live:
+            await make_current(db, chart_id, chart, units)
     return chart_id
+
+
+async def renew_chart(db: Db, made_from: bytes) -> int | None:
+    """The chart that was imported from the same records before. Its retention begins again."""
+    chart_id: int | None = await db.fetchval(
+        "UPDATE charts SET created_at = $2 WHERE made_from = $1 RETURNING id", made_from, db.clock.now()
+    )
+    return chart_id
+
+
+async def make_current(db: Db, chart_id: int, chart: Chart, units: Units) -> None:
+    """Of `chart`, only the Patient and the Encounters are needed."""
+    await _check_same_person(db, chart)
+    await db.execute(
+        "UPDATE stays SET chart_id = $1 WHERE patient_id = $2 AND encounter_id = ANY($3) AND NOT live "
+        f"AND {on_units(4)}",
+        *(chart_id, chart.patient_id, [encounter["id"] for encounter in chart.all("Encounter")]),
+        keys_of(units),
+    )
 
 
 async def _check_same_person(db: Db, chart: Chart) -> None:
@@ -127,7 +138,10 @@ async def drop_unused(db: Db, retention: timedelta) -> None:
     )
 
 
-async def save_snapshot(db: Db, stay_id: str, profile_id: int, snapshot: Snapshot) -> int:
+async def save_snapshot(
+    db: Db, stay_id: str, profile_id: int, snapshot: Snapshot, made_from: bytes | None = None
+) -> int:
+    """`made_from` is a digest of all that decides the snapshot. There is none if the clock has a say."""
     key = (stay_id, profile_id, hashlib.sha256(snapshot.model_dump_json(exclude={"as_of"}).encode()).digest())
     await db.execute(
         "INSERT INTO snapshots (stay_id, profile_id, fingerprint, digest, snapshot) "
@@ -139,15 +153,32 @@ async def save_snapshot(db: Db, stay_id: str, profile_id: int, snapshot: Snapsho
     snapshot_id: int = await db.fetchval(
         "SELECT id FROM snapshots WHERE (stay_id, profile_id, fingerprint) = ($1, $2, $3)", *key
     )
+    await _show_on_stay(db, stay_id, snapshot_id, snapshot, made_from)
+    return snapshot_id
+
+
+async def reuse_snapshot(db: Db, stay_id: str, made_from: bytes) -> int | None:
+    """The stay's latest snapshot, if it was made from the same."""
+    snapshot_id: int | None = await db.fetchval(
+        "SELECT snapshot_id FROM stays WHERE stay_id = $1 AND snapshot_made_from = $2", stay_id, made_from
+    )
+    if snapshot_id is not None:
+        stored = await load_snapshot(db, snapshot_id)
+        await _show_on_stay(db, stay_id, snapshot_id, stored.snapshot, made_from)
+    return snapshot_id
+
+
+async def _show_on_stay(
+    db: Db, stay_id: str, snapshot_id: int, snapshot: Snapshot, made_from: bytes | None
+) -> None:
     banner, lace = snapshot.banner, snapshot.scores.get("lace")
     leaves_at = banner.discharged_at or banner.expected_discharge
     await db.execute(
         "UPDATE stays SET snapshot_id = $2, banner = $3, risk = $4, leaves_at = $5, "
-        "unit_key = $6, team = $7, barriers = $8 WHERE stay_id = $1",
+        "unit_key = $6, team = $7, barriers = $8, snapshot_made_from = $9 WHERE stay_id = $1",
         *(stay_id, snapshot_id, banner, lace and lace.value, leaves_at),
-        *(key_of(banner.unit), banner.team, barriers_of(snapshot)),
+        *(key_of(banner.unit), banner.team, barriers_of(snapshot), made_from),
     )
-    return snapshot_id
 
 
 async def latest_snapshot(db: Db, stay_id: str) -> StoredSnapshot | None:

@@ -1,6 +1,5 @@
 """Planning many stays, under a progress bar."""
 
-import asyncio
 from collections.abc import Sequence
 
 from rich.progress import MofNCompleteColumn, Progress
@@ -27,8 +26,7 @@ async def plan_all(
         total = len(rows) + sum(map(len, found.values()))
         importing, waiting = (progress.add_task(step, total=total) for step in ("Importing", "Planning"))
         for owner, encounter_ids in found.items():
-            chart = await asyncio.to_thread(export.chart, owner)
-            rows += await planning.plan_chart(homeward, this_user(), chart, encounter_ids, request)
+            rows += await planning.plan_exported(homeward, this_user(), export, owner, encounter_ids, request)
             progress.update(importing, completed=len(rows))
         async for _ in planning.replies(homeward, rows):
             progress.advance(waiting)
