@@ -7,10 +7,10 @@ from typing import Protocol
 
 from homeward.follow_through.timing import Deadlines
 from homeward.lifecycle.reminders import ReminderPolicy
+from homeward.lifecycle.replay_limits import ReplayLimits
 from homeward.planner.brief import Planner
 from homeward.planner.model import Model
 from homeward.quality.ablation.aids import PlanningAids
-from homeward.store.buffer import ReplayLimits
 from homeward.store.database import Db
 from homeward.store.locked_stay import LockedStay
 from schemas.draft import Author

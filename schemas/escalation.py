@@ -27,6 +27,7 @@ def _is_address(text: str) -> str:
     return text
 
 
+Security = Literal["starttls", "tls", "none"]
 EmailAddress = Annotated[str, AfterValidator(_is_address)]
 _Minutes = Annotated[float, Field(ge=0, le=1_440)]
 

@@ -26,10 +26,9 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from homeward.errors import InputError, describe
 from homeward.follow_through.timing import Deadlines
 from homeward.lifecycle.reminders import ReminderPolicy
-from homeward.notices.mail import Security
-from homeward.store.buffer import ReplayLimits
+from homeward.lifecycle.replay_limits import ReplayLimits
 from schemas.base import ANY_CASE
-from schemas.escalation import EmailAddress
+from schemas.escalation import EmailAddress, Security
 from schemas.execution import WritePermissions
 
 PlannerName = Literal["protocol", "claude", "local"]

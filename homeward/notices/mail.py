@@ -8,15 +8,12 @@ from dataclasses import dataclass, field
 from email.message import EmailMessage
 from email.utils import format_datetime
 from pathlib import Path
-from typing import Literal
 
 import aiosmtplib
 
 from homeward.errors import BusyError
 from homeward.notices import wording
-from schemas.escalation import Digest
-
-Security = Literal["starttls", "tls", "none"]
+from schemas.escalation import Digest, Security
 
 _TIMEOUT_SECONDS = 20
 _PORTS: dict[Security, int] = {"starttls": 587, "tls": 465, "none": 25}

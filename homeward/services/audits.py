@@ -1,37 +1,15 @@
-"""Auditing a plan that was written elsewhere. Nothing of the plan is stored."""
+"""Auditing a plan that was written elsewhere, against a stay of this site. Nothing of the plan is stored."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
-
-from homeward.auditor.audit import audit
-from homeward.auditor.submission import MAX_JSON_CHARACTERS, Submission, parse
-from homeward.chart.text import why_no_plan
-from homeward.errors import InputError, NotFoundError
+from homeward.auditor.submission import Submission
+from homeward.errors import NotFoundError
 from homeward.profile import Profile
-from homeward.services import snapshots
+from homeward.services import live_snapshots
 from homeward.services.connections import Homeward
+from homeward.services.offline_audits import Splitter, against
 from homeward.services.permissions import READERS, permitted_stay, require
 from homeward.store import access, charts, registry
 from schemas.access import Caller
 from schemas.audit import Audit
-from schemas.snapshot import Snapshot
-
-LONGEST_PLAN = MAX_JSON_CHARACTERS
-
-# Splits free text into actions, with a model if the site has chosen one.
-Splitter = Callable[[Submission | str, Snapshot], Awaitable[Submission]]
-
-
-def read_plan(text: str, name: str) -> Submission | str:
-    """A plan's JSON, or else free text. `name` is what an error calls it."""
-    return parse(text, name)
-
-
-async def against(plan: Submission | str, snapshot: Snapshot, profile: Profile, split: Splitter) -> Audit:
-    """For a chart that the caller has in hand."""
-    if why := why_no_plan(snapshot):
-        raise InputError(f"{why} There is no discharge to audit.")
-    return await asyncio.to_thread(audit, await split(plan, snapshot), snapshot, profile)
 
 
 async def against_stay(
@@ -54,7 +32,7 @@ async def against_encounter(
     split: Splitter,
 ) -> Audit:
     require(caller, *READERS)
-    snapshot = await snapshots.from_server(
+    snapshot = await live_snapshots.from_server(
         homeward.fhir, encounter_id, profile.source, homeward.clock.now(), caller
     )
     known = await registry.by_encounter(homeward.db, encounter_id)

@@ -14,8 +14,8 @@ from homeward.errors import ForbiddenError
 from homeward.fhir.export import Export
 from homeward.profile import read_profile
 from homeward.services.connections import Homeward
+from homeward.services.live_snapshots import read_stay
 from homeward.services.permissions import READERS, require, require_every_unit
-from homeward.services.snapshots import read_stay
 from homeward.store import charts, followings, inbox, registry, reports
 from homeward.store.code_digest import digest_with_code
 from schemas.access import Caller

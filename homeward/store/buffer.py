@@ -5,20 +5,13 @@ An entry names a version, and so its snapshot, draft and audit. It closes whenev
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 
+from homeward.lifecycle.replay_limits import ReplayLimits
 from homeward.store.database import Db
 from schemas.draft import Author
 from schemas.workflow import Bound
 
 _MOST_URGENT = "risk DESC, failures DESC, id"
-
-
-@dataclass(frozen=True)
-class ReplayLimits:
-    attempts: int
-    age: timedelta
-    size: int
 
 
 @dataclass(frozen=True)

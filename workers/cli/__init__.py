@@ -13,64 +13,8 @@ import typer
 from homeward.errors import BusyError, InputError, RefusedError, whereabouts
 from schemas.base import one_line
 from workers import disk, logs
-from workers.cli import (
-    answering,
-    demo,
-    doctor,
-    erase,
-    evaluation,
-    following,
-    holds,
-    keys,
-    login,
-    offline,
-    planning,
-    quality,
-    serve,
-    stays,
-    transitional_care,
-    worklist,
-)
+from workers.cli.commands import app_for
 from workers.settings import misspelt_settings
-
-app = typer.Typer(
-    help="Discharge plans from FHIR records: a Planner drafts, sourced rules audit, a clinician signs.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-app.command()(demo.demo)
-app.command()(planning.plan)
-app.command("list")(stays.list_stays)
-app.command()(stays.show)
-app.command()(stays.review)
-app.command()(answering.answer)
-app.command()(answering.amend)
-app.command("worklist")(worklist.list_items)
-app.command()(worklist.tick)
-app.command("item")(worklist.work_on_item)
-app.command()(worklist.call)
-app.command()(worklist.concern)
-app.command("transitional-care")(transitional_care.list_records)
-app.command("record")(transitional_care.record_date)
-app.command()(holds.held)
-app.command()(holds.settle)
-app.command()(following.read)
-app.command()(following.follow)
-app.command()(following.replan)
-app.command()(offline.snapshot)
-app.command()(offline.audit)
-app.command()(offline.rules)
-app.command()(quality.replay)
-app.command()(quality.metrics)
-app.command("eval")(evaluation.evaluate)
-app.command()(serve.serve)
-app.command()(serve.worker)
-app.command()(serve.web)
-app.command()(serve.listen)
-app.command()(login.login)
-app.command()(doctor.doctor)
-app.command()(erase.erase)
-app.add_typer(keys.app, name="keys")
 
 
 def prepare_process() -> None:
@@ -96,6 +40,7 @@ def run(arguments: list[str]) -> int:
     for name, meant in misspelt_settings().items():
         print(f"homeward: {one_line(name)} is no setting, and is ignored. Is it {meant}?", file=sys.stderr)
     try:
+        app = app_for(arguments[0] if arguments else None)
         return app(arguments or ["--help"], prog_name="homeward", standalone_mode=False) or 0
     except typer.Abort:
         return _fail(1, "stopped.")

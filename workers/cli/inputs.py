@@ -10,7 +10,7 @@ import typer
 from homeward.errors import InputError
 from homeward.fhir.export import Export
 from homeward.profile import Profile
-from homeward.services import audits, snapshots
+from homeward.services import offline_audits, snapshots
 from workers.cli.terminal import note
 from workers.settings import Settings
 
@@ -64,7 +64,7 @@ def named_on_server(named: list[str] | None, settings: Settings) -> list[str]:
 def read_plan_file(path: Path) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            return file.read(audits.LONGEST_PLAN + 1)
+            return file.read(offline_audits.LONGEST_PLAN + 1)
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:

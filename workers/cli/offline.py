@@ -1,4 +1,4 @@
-"""The commands that need neither Postgres nor Temporal: snapshot, audit and rules."""
+"""The commands that need neither Postgres nor Temporal and read a chart: snapshot and audit."""
 
 import asyncio
 from collections.abc import Iterator
@@ -6,17 +6,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.text import Text
 
 from homeward.clock import SYSTEM_CLOCK
-from homeward.documents.monographs import look_up
-from homeward.documents.rulebook import entries, rulebook
 from homeward.errors import InputError
 from homeward.profile import Profile, load_profile
-from homeward.services import audits, snapshots
+from homeward.services import offline_audits, snapshots
 from schemas.snapshot import Snapshot
-from workers import hospital
-from workers.cli import views
 from workers.cli.inputs import (
     AsJson,
     Encounters,
@@ -26,7 +21,7 @@ from workers.cli.inputs import (
     open_export,
     read_plan_file,
 )
-from workers.cli.terminal import emit, hanging, out
+from workers.cli.terminal import emit, out
 from workers.planners import Planners
 from workers.settings import Settings, read_settings
 
@@ -67,57 +62,16 @@ def audit(
 ) -> None:
     """Audit a plan from anywhere. Exit 0 if it passes, 1 if it is flagged or rejected."""
     settings = read_settings(profile=profile, planner=planner)
-    site, read = load_profile(settings.profile), audits.read_plan(read_plan_file(plan), str(plan))
+    site, read = load_profile(settings.profile), offline_audits.read_plan(read_plan_file(plan), str(plan))
     stay = next(_snapshots(chart, [encounter] if encounter else [], site, only_one=True))
-    result = asyncio.run(audits.against(read, stay, site, Planners(settings).in_actions))
+    result = asyncio.run(offline_audits.against(read, stay, site, Planners(settings).in_actions))
     if as_json:
         emit(result)
     else:
-        views.show_audit(result, with_passes=True)
+        from workers.cli.views import show_audit
+
+        show_audit(result, with_passes=True)
     raise typer.Exit(0 if result.verdict == "pass" else 1)
-
-
-def rules(
-    subject: Annotated[
-        list[str] | None,
-        typer.Argument(help="A drug, condition, operation, device or result, to see its whole entry."),
-    ] = None,
-    profile: ProfileName = None,
-    as_json: AsJson = False,
-    markdown: Annotated[bool, typer.Option("--markdown", help="As a page, such as docs/rules.md.")] = False,
-) -> None:
-    """List the rules, with their thresholds, sources and evidence grades, or look one subject up."""
-    site = load_profile(read_settings(profile=profile).profile)
-    if subject:
-        if markdown:
-            raise InputError("--markdown writes the page of all rules. Leave it out to look a subject up.")
-        for monograph in look_up(" ".join(subject), site):
-            if as_json:
-                emit(monograph)
-            else:
-                views.show_monograph(monograph)
-        return
-    if markdown:
-        print(rulebook(site), end="")
-        return
-    for entry in entries(site):
-        if as_json:
-            emit(entry)
-            continue
-        style = "bold red" if entry.severity == "block" else "cyan"
-        out.print(
-            Text.assemble((entry.rule, "bold"), "  ", (entry.severity, style), f"  grade {entry.grade}")
-        )
-        lines = [
-            ("", entry.says),
-            ("threshold", entry.threshold),
-            ("for", entry.applies_to),
-            ("source", entry.source),
-        ]
-        hanging((Text(label, style="dim"), text) for label, text in lines if text)
-        out.print()
-    if not as_json:
-        out.print(f"{len(site.active_rules)} rules. No clinician has reviewed them.")
 
 
 def _snapshots(
@@ -133,5 +87,10 @@ def _snapshots(
 
 
 async def _from_server(named: list[str], site: Profile, settings: Settings) -> list[Snapshot]:
+    from homeward.services import live_snapshots  # The FHIR client is slow to import.
+    from workers import hospital
+
     async with hospital.fhir_server(settings) as server:
-        return [await snapshots.from_server(server, each, site.source, SYSTEM_CLOCK.now()) for each in named]
+        return [
+            await live_snapshots.from_server(server, each, site.source, SYSTEM_CLOCK.now()) for each in named
+        ]

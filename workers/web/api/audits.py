@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from homeward.errors import InputError
-from homeward.services import audits, snapshots
+from homeward.services import audits, offline_audits, snapshots
 from schemas.audit import Audit
 from workers.planners import Planners
 from workers.web.api.shapes import Bundle, FhirId, OurId, Sent
@@ -29,7 +29,9 @@ class AuditRequest(Sent):
 
 @router.post("/audits", openapi_extra=only("integration", "reviewer"))
 async def audit_plan(asked: AuditRequest, site: ThisSite, caller: ThisCaller) -> Audit:
-    plan = audits.read_plan(asked.plan if isinstance(asked.plan, str) else json.dumps(asked.plan), "plan")
+    plan = offline_audits.read_plan(
+        asked.plan if isinstance(asked.plan, str) else json.dumps(asked.plan), "plan"
+    )
     homeward, split = site.homeward, Planners(site.settings).in_actions
     if asked.stay_id and asked.chart is None and not asked.encounter_id:
         return await audits.against_stay(homeward, caller, plan, asked.stay_id, split)
@@ -37,7 +39,7 @@ async def audit_plan(asked: AuditRequest, site: ThisSite, caller: ThisCaller) ->
         snapshot = await asyncio.to_thread(
             snapshots.in_bundle, asked.chart, asked.encounter_id, site.profile.source, homeward.clock.now()
         )
-        return await audits.against(plan, snapshot, site.profile, split)
+        return await offline_audits.against(plan, snapshot, site.profile, split)
     if asked.encounter_id and not asked.stay_id:
         return await audits.against_encounter(homeward, caller, plan, asked.encounter_id, site.profile, split)
     raise InputError("Send either a stay_id, or else a chart or an encounter_id.")
