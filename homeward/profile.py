@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, get_args
 from zoneinfo import ZoneInfo
 
+import rtoml
 from pydantic import Field, ValidationError
 
 from homeward.business_days import BusinessDays, Calendar
@@ -19,7 +20,7 @@ from homeward.knowledge.entries import library
 from homeward.knowledge.entries.library import Table
 from homeward.knowledge.entries.subjects import ConditionId, DeviceId, OperationId
 from homeward.knowledge.rules.catalogue import Rule, built_in
-from homeward.knowledge.written import DrugOrClass, TestId, Written
+from homeward.knowledge.written import AS_SHIPPED, DrugOrClass, TestId, Written
 from schemas.base import ANY_CASE
 from schemas.escalation import EscalationPolicy
 from schemas.plan import Category
@@ -118,7 +119,9 @@ def build_profile(written: Mapping[str, Any], name: str = "profile") -> Profile:
         merged["changed_rule_ids"] = [key for key, rule in built_in().items() if rules.get(key) != rule]
         merged["rules"] = {key: _named(name, key, rule) for key, rule in rules.items()}
     try:
-        profile = Profile.model_validate(merged)
+        profile = Profile.model_validate(
+            merged, context=AS_SHIPPED if written.keys() <= {"extends"} else None
+        )
     except ValidationError as error:
         raise InputError(f"{name}: {describe(error)}.") from None
     _check_entries(profile, name)
@@ -144,7 +147,7 @@ def _named(name: str, key: str, rule: object) -> object:
 
 
 def _shipped(name: str) -> dict[str, Any]:
-    return tomllib.loads((files(__package__) / "profiles" / f"{name}.toml").read_text("utf-8"))
+    return rtoml.loads((files(__package__) / "profiles" / f"{name}.toml").read_text("utf-8"))
 
 
 def _overlay(base: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """Why the patient was in hospital, as far as the record says."""
 
-import tomllib
 from functools import cache
 from importlib.resources import files
+
+import rtoml
 
 from homeward.documents.translation import Catalogue, Line
 from schemas.diagnosis import Diagnosis
@@ -13,7 +14,7 @@ _MOST_FOR_A_PATIENT = 3
 
 @cache
 def plain_names() -> dict[str, dict[str, str]]:
-    return tomllib.loads(files(__package__).joinpath("plain_names.toml").read_text(encoding="utf-8"))
+    return rtoml.loads(files(__package__).joinpath("plain_names.toml").read_text(encoding="utf-8"))
 
 
 def principal_diagnoses(snapshot: Snapshot) -> list[Diagnosis]:

@@ -3,12 +3,13 @@
 A plan speaks to the patient. staff_words.toml rewords its usual sentences, and the others stay as signed.
 """
 
-import tomllib
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from itertools import groupby
+
+import rtoml
 
 from homeward.auditor.pending import chasing
 from homeward.auditor.unmet_needs import due_hours
@@ -26,7 +27,7 @@ from schemas.snapshot import Snapshot
 
 @cache
 def staff_words() -> Catalogue:
-    written = tomllib.loads(files(__package__).joinpath("staff_words.toml").read_text(encoding="utf-8"))
+    written = rtoml.loads(files(__package__).joinpath("staff_words.toml").read_text(encoding="utf-8"))
     terms = {specialty.who: specialty.owner for specialty in SPECIALTIES.values()} | written["terms"]
     return Catalogue("en", "English", english(), sentences=written["sentences"], terms=terms)
 

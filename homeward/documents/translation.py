@@ -1,11 +1,12 @@
 """English sentences in another language, by looking them up. What no catalogue holds stays in English."""
 
 import re
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.resources import files
+
+import rtoml
 
 from homeward.dosing.writer import Writer, english, writer_for
 from homeward.knowledge.terminology.drugs import formulary
@@ -127,7 +128,7 @@ def languages() -> dict[str, Catalogue]:
     found = [ENGLISH]
     for file in sorted(files(__package__).joinpath("languages").iterdir(), key=lambda file: file.name):
         if file.name.endswith(".toml"):
-            written = tomllib.loads(file.read_text(encoding="utf-8"))
+            written = rtoml.loads(file.read_text(encoding="utf-8"))
             found.append(Catalogue(writer=writer_for(file.name.removesuffix(".toml")), **written))
     return {catalogue.code: catalogue for catalogue in found}
 

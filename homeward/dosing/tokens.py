@@ -1,12 +1,13 @@
 """Text as tokens: numbers, the words of vocabulary.toml, punctuation, and words that are not known."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
 from typing import Any, NamedTuple
+
+import rtoml
 
 _PIECE = re.compile(
     r"(?P<date>\d{4}-\d\d-\d\d)|(?P<clock>\d\d?:\d\d(?::00)?(?!\d))"
@@ -42,7 +43,7 @@ class Figures(NamedTuple):
 
 class _Vocabulary:
     def __init__(self) -> None:
-        tables = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text(encoding="utf-8"))
+        tables = rtoml.loads(files(__package__).joinpath("vocabulary.toml").read_text(encoding="utf-8"))
         self.shorthand = {
             words: plain for plain, spellings in tables["shorthand"].items() for words in _listed(spellings)
         }

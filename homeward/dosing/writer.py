@@ -1,11 +1,12 @@
 """Typed dosing to plain words. Each language's are in a TOML file, and the parser reads the English back."""
 
-import tomllib
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache
 from importlib.resources import files
 from typing import Any
+
+import rtoml
 
 from homeward.dosing.units import is_count
 from schemas.dosing import Amount, Day, Dose, DoseStep, Dosing, Frequency, Hold, Limit, TimeOfDay
@@ -191,7 +192,7 @@ class Writer:
 @cache
 def writer_for(language: str) -> Writer:
     """`language` is the name of a file beside this one, such as "spanish"."""
-    return Writer(tomllib.loads(files(__package__).joinpath(f"{language}.toml").read_text(encoding="utf-8")))
+    return Writer(rtoml.loads(files(__package__).joinpath(f"{language}.toml").read_text(encoding="utf-8")))
 
 
 def english() -> Writer:

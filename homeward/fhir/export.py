@@ -87,7 +87,10 @@ _PLACE_ENTRIES = f"""
 
 
 class Export:
-    """The charts in some files and folders. Every file is read before any chart is given out."""
+    """The charts in some files and folders. Every file is read before any chart is given out.
+
+    After that nothing is written, and the temporary database has no locks, so a forked process may read it.
+    """
 
     def __init__(self, paths: Iterable[Path], *, sent: Json | None = None) -> None:
         """`sent` is a Bundle that came in a request, and is in no file."""

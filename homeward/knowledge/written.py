@@ -3,11 +3,14 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, ConfigDict
+from pydantic import AfterValidator, ConfigDict, ValidationInfo
 
 from homeward.knowledge.terminology.drugs import formulary
 from homeward.knowledge.terminology.labs import LABS
 from schemas.base import Contract
+
+# A context of validation. The tests compile every pattern that is shipped, so that no command need wait to.
+AS_SHIPPED = object()
 
 
 def _is_drug_or_class(name: str) -> str:
@@ -24,7 +27,9 @@ def _is_test(name: str) -> str:
     return name.lower()
 
 
-def _is_regex(pattern: str) -> str:
+def _is_regex(pattern: str, info: ValidationInfo) -> str:
+    if info.context is AS_SHIPPED:
+        return pattern
     try:
         re.compile(pattern)
     except re.error as error:

@@ -21,6 +21,7 @@ from workers.cli.inputs import (
     open_export,
     read_plan_file,
 )
+from workers.cli.parallel import in_parallel
 from workers.cli.terminal import emit, out
 from workers.planners import Planners
 from workers.settings import Settings, read_settings
@@ -83,7 +84,13 @@ def _snapshots(
             raise InputError(
                 f"The chart holds {count} stays. Name one with --encounter; `homeward snapshot` lists them."
             )
-        yield from snapshots.in_export(export, found, site.source, SYSTEM_CLOCK.now())
+        now = SYSTEM_CLOCK.now()
+
+        def of_patient(owner: str) -> list[Snapshot]:
+            return list(snapshots.in_export(export, {owner: found[owner]}, site.source, now))
+
+        for each in in_parallel(of_patient, list(found)):
+            yield from each
 
 
 async def _from_server(named: list[str], site: Profile, settings: Settings) -> list[Snapshot]:

@@ -1,11 +1,12 @@
 """Finding the known phrases of a piece of text, in one pass over its words."""
 
 import re
-import tomllib
 from collections import defaultdict
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
+
+import rtoml
 
 from homeward.knowledge.terminology.drugs import formulary
 
@@ -111,7 +112,7 @@ def pattern_of(kind: str, thing: str) -> re.Pattern[str]:
 
 @cache
 def table(name: str) -> dict[str, Any]:
-    return tomllib.loads((files(__package__) / f"{name}.toml").read_text("utf-8"))
+    return rtoml.loads((files(__package__) / f"{name}.toml").read_text("utf-8"))
 
 
 @cache

@@ -1,10 +1,11 @@
 """The kinds of barrier to a discharge. `barriers.toml` says what each field means."""
 
 import re
-import tomllib
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Literal
+
+import rtoml
 
 from homeward.knowledge.written import Regex, Written
 from schemas.snapshot import Destination
@@ -52,5 +53,5 @@ class Barrier(Written):
 
 @cache
 def barriers() -> dict[str, Barrier]:
-    written = tomllib.loads((files(__package__) / "barriers.toml").read_text("utf-8"))
+    written = rtoml.loads((files(__package__) / "barriers.toml").read_text("utf-8"))
     return {key: Barrier(**entry) for key, entry in written.items()}

@@ -1,9 +1,10 @@
 """Signs that call for an ambulance, in the words that a nurse would write down. The words are in the TOML."""
 
 import re
-import tomllib
 from functools import cache
 from importlib.resources import files
+
+import rtoml
 
 
 def names_an_emergency(text: str) -> bool:
@@ -14,6 +15,6 @@ def names_an_emergency(text: str) -> bool:
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    written = tomllib.loads((files(__package__) / "emergencies.toml").read_text("utf-8"))
+    written = rtoml.loads((files(__package__) / "emergencies.toml").read_text("utf-8"))
     signs = re.compile(rf"\b(?:{'|'.join(written['signs'])})", re.IGNORECASE)
     return signs, re.compile(written["denied_by"], re.IGNORECASE)

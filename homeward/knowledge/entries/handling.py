@@ -1,8 +1,9 @@
 """How a drug must be taken: the sentence that says so, and the sentences that would undo it."""
 
-import tomllib
 from functools import cache
 from importlib.resources import files
+
+import rtoml
 
 from homeward.knowledge.entries.facts import HarmfulWords
 from homeward.knowledge.entries.library import Knowledge
@@ -26,7 +27,7 @@ class Way(Written):
 
 @cache
 def ways() -> dict[str, Way]:
-    tables = tomllib.loads((files(__package__) / "handling.toml").read_text("utf-8"))
+    tables = rtoml.loads((files(__package__) / "handling.toml").read_text("utf-8"))
     return {key: Way.model_validate(table) for key, table in tables.items()}
 
 

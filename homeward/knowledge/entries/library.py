@@ -1,12 +1,13 @@
 """The entries: those in this package's folders, with a site's changes laid over them."""
 
 import hashlib
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any, Generic, Literal, TypeVar, get_args
+
+import rtoml
 
 from homeward.knowledge.entries.facts import POLICY
 from homeward.knowledge.entries.result_entries import FindingEntry, OrganismEntry, ResultEntry, SpecimenEntry
@@ -73,7 +74,7 @@ def built_in_knowledge() -> Knowledge:
 @cache
 def tables(subject: Subject) -> dict[str, list[Table]]:
     """Every table that speaks of each id. Several files may, as one on doses and one on interactions do."""
-    written = [pair for text in _texts(subject) for pair in tomllib.loads(text).items()]
+    written = [pair for text in _texts(subject) for pair in rtoml.loads(text).items()]
     return _by_member(subject, written)
 
 

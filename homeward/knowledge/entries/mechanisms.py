@@ -1,11 +1,11 @@
 """How one drug changes the level, or adds to the effect, of another. See docs/interactions.md."""
 
-import tomllib
 from collections.abc import Mapping
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Annotated, Literal, Self, get_args
 
+import rtoml
 from pydantic import Field, model_validator
 
 from homeward.knowledge.entries.facts import Drugs, Fact, Positive
@@ -162,5 +162,5 @@ _UPTAKE: tuple[Pathway, ...] = ("absorption", "stomach-acid")
 
 @cache
 def combinations() -> dict[Effect, list[Combination]]:
-    written = tomllib.loads((files(__package__) / "combinations.toml").read_text("utf-8"))
+    written = rtoml.loads((files(__package__) / "combinations.toml").read_text("utf-8"))
     return {effect: [Combination(**table) for table in written[effect]] for effect in get_args(Effect)}

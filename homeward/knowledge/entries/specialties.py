@@ -1,9 +1,10 @@
 """Who sees a patient after discharge, and the words by which a plan names them."""
 
 import re
-import tomllib
 from dataclasses import dataclass
 from importlib.resources import files
+
+import rtoml
 
 
 @dataclass(frozen=True)
@@ -17,5 +18,5 @@ class Specialty:
 
 SPECIALTIES = {
     key: Specialty(key.replace("-", " "), entry["who"], re.compile(entry["words"], re.IGNORECASE))
-    for key, entry in tomllib.loads((files(__package__) / "specialties.toml").read_text("utf-8")).items()
+    for key, entry in rtoml.loads((files(__package__) / "specialties.toml").read_text("utf-8")).items()
 }

@@ -1,11 +1,11 @@
 """Rules as data. The built-in ones are the TOML files in `built_in/`; a profile may add to or change them."""
 
 import re
-import tomllib
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Annotated, Any, Literal, Self
 
+import rtoml
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from homeward.knowledge.rules import language
@@ -132,4 +132,4 @@ class Rule(Written):
 def built_in() -> dict[str, Any]:
     """The built-in rules by id, as they are written."""
     rule_files = sorted((files(__package__) / "built_in").iterdir(), key=lambda file: file.name)
-    return {key: rule for file in rule_files for key, rule in tomllib.loads(file.read_text("utf-8")).items()}
+    return {key: rule for file in rule_files for key, rule in rtoml.loads(file.read_text("utf-8")).items()}

@@ -1,12 +1,13 @@
 """Which known conditions a diagnosis is, by ICD-9, ICD-10 or SNOMED code, or failing those by its words."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal
+
+import rtoml
 
 from homeward.knowledge.terminology.codes import any_begins, compiled, is_among
 
@@ -82,7 +83,7 @@ CONDITIONS = {
         lifelong=entry.get("lifelong", False),
         charlson=entry.get("charlson", 0),
     )
-    for key, entry in tomllib.loads((files(__package__) / "conditions.toml").read_text("utf-8")).items()
+    for key, entry in rtoml.loads((files(__package__) / "conditions.toml").read_text("utf-8")).items()
 }
 
 

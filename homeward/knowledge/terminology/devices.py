@@ -1,9 +1,10 @@
 """Which line, drain, stent or tube a record names, and whether a procedure put it in or took it out."""
 
 import re
-import tomllib
 from dataclasses import dataclass
 from importlib.resources import files
+
+import rtoml
 
 from homeward.knowledge.terminology.codes import is_among
 from homeward.knowledge.terminology.procedure_codes import Coded, Codes
@@ -25,7 +26,7 @@ class Kind(Coded):
     out_within_days: int | None = None
 
 
-_TABLES = tomllib.loads((files(__package__) / "devices.toml").read_text("utf-8"))
+_TABLES = rtoml.loads((files(__package__) / "devices.toml").read_text("utf-8"))
 DEVICES = {key: Kind(**table) for key, table in _TABLES.items()}
 
 

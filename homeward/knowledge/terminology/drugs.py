@@ -5,13 +5,14 @@ another drug (hydralazine, hydroxyzine); a name that is not known stays unresolv
 """
 
 import re
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
 from typing import Any, Generic, TypeVar, get_args
+
+import rtoml
 
 from homeward.knowledge.terminology.routes import LOCAL_ROUTES, route_in
 from schemas.listing import Route
@@ -256,7 +257,7 @@ def names_of(key: str, entry: Mapping[str, Any]) -> Iterator[tuple[str, Drug]]:
 def formulary() -> Formulary:
     tables: dict[str, Any] = {"drugs": {}, "classes": {}}
     for file in sorted((files(__package__) / "formulary").iterdir(), key=lambda file: file.name):
-        content = tomllib.loads(file.read_text("utf-8"))
+        content = rtoml.loads(file.read_text("utf-8"))
         tables["drugs"] |= content.pop("drugs", {})
         tables["classes"] |= content.pop("classes", {})
         tables |= content

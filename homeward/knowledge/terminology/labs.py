@@ -2,16 +2,17 @@
 
 import math
 import re
-import tomllib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.resources import files
 
+import rtoml
+
 from homeward.knowledge.terminology.drugs import Names, plain
 
-_TABLES = tomllib.loads((files(__package__) / "labs.toml").read_text("utf-8"))
+_TABLES = rtoml.loads((files(__package__) / "labs.toml").read_text("utf-8"))
 
 
 @dataclass(frozen=True)

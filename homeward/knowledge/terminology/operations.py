@@ -1,9 +1,10 @@
 """Which known operations a procedure is, by ICD-10-PCS, ICD-9, CPT or SNOMED code, or by its words."""
 
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+
+import rtoml
 
 from homeward.knowledge.terminology.procedure_codes import Coded, Codes, has_icd_code
 
@@ -17,7 +18,7 @@ class Operation(Coded):
     ccs: str = ""
 
 
-_TABLES = tomllib.loads((files(__package__) / "operations.toml").read_text("utf-8"))
+_TABLES = rtoml.loads((files(__package__) / "operations.toml").read_text("utf-8"))
 OPERATIONS = {key: Operation(**table) for key, table in _TABLES.items()}
 
 
