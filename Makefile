@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo console check test lint crowding docs/rules.md
+.PHONY: install demo console check test lint crowding speed docs/rules.md
 
 install: .venv/.installed
 
@@ -36,6 +36,15 @@ lint: install
 
 crowding: install
 	$(BIN)/python -m benchmarks.crowding
+
+MIMIC := ../shared/data/mimic
+speed: export PYTHONDONTWRITEBYTECODE =
+speed: install
+	$(BIN)/uv sync --quiet --frozen --inexact --group benchmarks --python $(BIN)/python
+	$(BIN)/python -m benchmarks.cold_start b3e54f3
+	$(BIN)/python benchmarks/batch.py $(MIMIC) --profile mimic
+	$(BIN)/python -m benchmarks.throughput $(MIMIC)
+	$(BIN)/python -m benchmarks.snapshots $(MIMIC)
 
 docs/rules.md: install
 	$(BIN)/homeward rules --profile default --markdown > $@

@@ -32,7 +32,7 @@ def plan(arguments: list[str], folder: str) -> list[dict[str, Any]]:
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command)
         seconds = time.monotonic() - started
-        print(f"{seconds:.0f} s; peak {own / 1e6:.0f} MB, or {together / 1e6:.0f} MB with both servers")
+        print(f"{seconds:.1f} s; peak {own / 1e6:.0f} MB, or {together / 1e6:.0f} MB with both servers")
         output.seek(0)
         return [json.loads(line) for line in output]
 

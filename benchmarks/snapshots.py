@@ -5,6 +5,7 @@ uv sync --inexact --group benchmarks && python -m benchmarks.snapshots ../shared
 
 import json
 import re
+import subprocess
 import sys
 import tempfile
 import time
@@ -31,7 +32,7 @@ from workers.cli import prepare_process
 
 PROFILE = load_profile("mimic")
 # Claude's tokenizer is not public.
-TOKENIZER = "HuggingFaceTB/SmolLM2-360M-Instruct"
+TOKENIZER = "HuggingFaceTB/SmolLM3-3B"
 _ID_START = re.compile(r"[0-9a-f]{2}(?=[0-9a-f]{6}-[0-9a-f]{4}-)")
 
 
@@ -95,6 +96,19 @@ def compare(short: Job, long: Job) -> None:
         print(f"| {job.name} | {cost.size} | {cost.seconds:.1f} | {cost.peak_mb:.0f} |", flush=True)
 
 
+def by_the_clock(source: Path) -> None:
+    """The whole command on every core, and then the validation, which uses one. Each has the machine."""
+    command = [Path(sys.executable).with_name("homeward"), "snapshot", source, "--profile", "mimic", "--json"]
+    started = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    halfway = time.perf_counter()
+    validate(source)
+    ours, theirs = halfway - started, time.perf_counter() - halfway
+    print(
+        f"`homeward snapshot` takes {ours:.1f} s, and validation {theirs:.1f}: {theirs / ours:.1f} times as long."
+    )
+
+
 def ten_times_the_stays(source: Path, folder: Path) -> None:
     with (folder / "export.ndjson").open("w") as file:
         for entry in entries_of(source):
@@ -125,6 +139,8 @@ def largest_prompt(source: Path) -> None:
 
 
 def main(source: Path) -> None:
+    prepare_process()
+    by_the_clock(source)
     print("| | Size | CPU seconds | Peak MB |")
     whole = Job("Homeward makes its snapshots", count_snapshots, source)
     compare(whole, Job("fhir.resources validates the export", validate, source))

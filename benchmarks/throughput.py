@@ -4,13 +4,18 @@ uv sync --inexact --group benchmarks && python -m benchmarks.throughput ../share
 """
 
 import asyncio
+import gc
 import sys
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypedDict
 
+import psutil
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.graph import START, StateGraph
 from psycopg.rows import dict_row
@@ -25,6 +30,7 @@ from activities.stay.requests import RequestActivities
 from benchmarks.embedded import own_servers
 from benchmarks.empty_workflow import EmptySteps, EmptyWorkflow
 from homeward import load_profile
+from homeward.dosing.parser import parse
 from homeward.fhir.export import Export
 from homeward.services.planning import all_done, request_under
 from homeward.store import charts, inbox, registry
@@ -37,6 +43,7 @@ from workers.settings import Settings
 from workers.worker import context_for, working
 
 AT_ONCE = 20
+PARTS = ("Python", "Temporal", "Postgres")
 _SIZES = """SELECT sum(pg_total_relation_size(relid)) FILTER (WHERE relname = 'charts')::float AS chart,
     sum(pg_total_relation_size(relid)) FILTER (WHERE relname != 'charts')::float AS rest
     FROM pg_stat_user_tables"""
@@ -52,10 +59,12 @@ class State(TypedDict, total=False):
     version: int | None
 
 
-async def stored(homeward: Connected, export: Export, request: Request, copy: str) -> list[Pending]:
+async def stored(
+    homeward: Connected, export: Export, request: Request, copy: str, patients: int | None = None
+) -> list[Pending]:
     """Every stay, imported under a patient id of this copy's own, and not yet signalled."""
     rows = []
-    for owner, encounter_ids in export.find_stays(load_profile("mimic").source).items():
+    for owner, encounter_ids in islice(export.find_stays(load_profile("mimic").source).items(), patients):
         chart = export.chart(owner)
         chart_id = await charts.save_chart(homeward.db, chart)
         for each in encounter_ids:
@@ -131,11 +140,29 @@ async def on_temporal(homeward: Connected, rows: Sequence[Pending]) -> None:
     await all_done(homeward, rows)
 
 
+def cpu_seconds() -> Counter[str]:
+    """Of this process and of the two servers, which are its children."""
+    spent: Counter[str] = Counter(Python=time.process_time())
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            spent["Temporal" if child.name() == "temporal" else "Postgres"] += sum(child.cpu_times()[:4])
+    return spent
+
+
+def forget_what_was_read() -> None:
+    """Or the second engine would find every sentence of these stays already parsed."""
+    for each in gc.get_objects():
+        if type(each) is type(parse) and each.cache_info().maxsize and each.__module__.startswith("homeward"):
+            each.cache_clear()
+
+
 async def timed(name: str, count: int, work: Awaitable[None]) -> float:
-    started = time.perf_counter()
+    forget_what_was_read()
+    started, before = time.perf_counter(), cpu_seconds()
     await work
-    rate = count / (time.perf_counter() - started)
-    print(f"| {name} | {rate:.1f} |", flush=True)
+    rate, spent = count / (time.perf_counter() - started), cpu_seconds() - before
+    costs = " | ".join(f"{1000 * spent[part] / count:.0f}" for part in PARTS)
+    print(f"| {name} | {rate:.1f} | {costs} |", flush=True)
     return rate
 
 
@@ -143,9 +170,10 @@ async def main(settings: Settings, servers: Servers, export: Export) -> None:
     planners = Planners(settings)
     async with working(settings, servers, planners) as homeward:
         request = await request_under(homeward, settings.profile, planners.chosen().author)
+        await on_temporal(homeward, await stored(homeward, export, request, "warm-up", patients=3))
         rows = await stored(homeward, export, request, "temporal")
         count, url = len(rows), servers.database_url
-        print(f"| {count} stays | Stays a second |")
+        print(f"| {count} stays | Stays a second | CPU ms a stay: {' | '.join(PARTS)} |")
         empty = await timed("Temporal, empty steps", count, empty_on_temporal(homeward, count))
         real = await timed("Temporal, Homeward's steps", count, on_temporal(homeward, rows))
         sizes = await homeward.db.fetchrow(_SIZES)

@@ -10,9 +10,12 @@ from homeward.chart.concepts import codes_or_words
 from homeward.chart.contained import with_contained
 from homeward.chart.references import (
     Json,
+    aliases_of,
     encounter_key,
+    is_alias,
     key_in,
     keys_of,
+    keys_of_urls,
     objects_in,
     patient_key,
     reference_to,
@@ -95,9 +98,13 @@ class Chart:
         self.records: list[Json] = []
         self._by_type: dict[str, list[Json]] = defaultdict(list)
         self._by_key: dict[str, Json] = {}
+        self._readable: list[Json] = []
         for entry in self.entries:
             resource, *inside = with_contained(entry["resource"])
-            self._index(resource, *urls_of(entry))
+            self._index(resource)
+            if entry.get("fullUrl") or "link" in entry:
+                for key in keys_of_urls(urls_of(entry)):
+                    self._by_key.setdefault(key, resource)
             for record in inside:
                 self._index(record)
         for other in self.others:
@@ -110,17 +117,25 @@ class Chart:
             self._by_type[kind].sort(key=lambda resource: resource["id"])
         self._patient = self.get(f"Patient/{self.patient_id}")
 
-    def _index(self, record: Json, *urls: str | None) -> None:
+    def _index(self, record: Json) -> None:
         self.records.append(record)
         self._by_type[record["resourceType"]].append(record)
-        for key in keys_of(record, *urls):
-            self._by_key.setdefault(key, record)
+        self._by_key.setdefault(reference_to(record), record)
+        self._readable.append(record)
+
+    @cached_property
+    def _by_alias(self) -> dict[str, Json]:
+        """Most sources never refer to a record in these ways."""
+        return {key: record for record in reversed(self._readable) for key in aliases_of(record)}
 
     def all(self, kind: str) -> list[Json]:
         return self._by_type.get(kind, [])
 
     def get(self, key: str | None) -> Json | None:
-        return self._by_key.get(key) if key else None
+        if not key:
+            return None
+        found = self._by_key.get(key)
+        return self._by_alias.get(key) if found is None and is_alias(key) else found
 
     def encounter_of(self, resource: Json) -> Json | None:
         return (self._ties.get(id(resource)) or self._tie(resource))[0]
@@ -157,6 +172,8 @@ class Chart:
 
     def pointed_to(self, record: Json) -> list[Json]:
         """A record's Medication, with those that it is mixed from, and its Specimen."""
+        if "medicationReference" not in record and "specimen" not in record:
+            return []
         found = []
         if drug := self.get(key_in(record.get("medicationReference"), "Medication")):
             items = [part.get("itemReference") for part in objects_in(drug.get("ingredient"))]

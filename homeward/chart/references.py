@@ -1,6 +1,7 @@
 """Every way in which one FHIR resource points to another, reduced to keys that can be compared."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
@@ -21,15 +22,28 @@ def reference_to(resource: Json) -> str:
 
 def without_narrative(resource: Json) -> Json:
     """It repeats the fields, except that an allergy with no code is often named only there."""
-    if resource["resourceType"] == "AllergyIntolerance":
+    if resource["resourceType"] == "AllergyIntolerance" or "text" not in resource:
         return resource
     return {key: value for key, value in resource.items() if key != "text"}
 
 
 def keys_of(resource: Json, *urls: str | None) -> list[str]:
     """The keys by which other resources may refer to this one."""
+    return [reference_to(resource), *keys_of_urls(urls), *aliases_of(resource)]
+
+
+def keys_of_urls(urls: Iterable[str | None]) -> list[str]:
+    return [_literal(url) for url in urls if url]
+
+
+def is_alias(key: str) -> bool:
+    return "?" in key or key.startswith("urn:")
+
+
+def aliases_of(resource: Json) -> list[str]:
+    """The keys that are no address: its identifiers, and its id as a urn."""
     kind = resource["resourceType"]
-    keys = [reference_to(resource), *(_literal(url) for url in urls if url)]
+    keys = []
     if _UUID.fullmatch(resource["id"]):
         # A Bundle that is split into NDJSON keeps its urn references and loses their fullUrls.
         keys.append(f"urn:uuid:{resource['id'].lower()}")

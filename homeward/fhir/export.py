@@ -173,10 +173,15 @@ class Export:
         entries, files = self._owned(owner)
         referenced: dict[str, Json] = {}
         for entry, file in zip(entries, files, strict=True):
-            self._add_medication(entry["resource"], file, referenced)
-            self._add(entry["resource"].get("specimen"), "Specimen", file, referenced)
-            self._add(entry["resource"].get("device"), "Device", file, referenced)
-            self._fill_attachments(entry["resource"], file)
+            record = entry["resource"]
+            if "medicationReference" in record:
+                self._add_medication(record, file, referenced)
+            if "specimen" in record:
+                self._add(record["specimen"], "Specimen", file, referenced)
+            if "device" in record:
+                self._add(record["device"], "Device", file, referenced)
+            if "content" in record or "presentedForm" in record:
+                self._fill_attachments(record, file)
         own_files = set(files)
         own = {reference_to(entry["resource"]) for entry in entries}
         return Chart(

@@ -9,6 +9,7 @@ from homeward.knowledge.rules.case import Case
 from homeward.knowledge.rules.regimen import as_charted
 from homeward.needs.broken_rules import recall
 from homeward.needs.recall import needs
+from homeward.profile import SHIPPED, build_profile
 from tests.charts import DEFAULT
 from tests.rules.shorthand import audit, build, outcomes
 
@@ -38,6 +39,14 @@ def test_no_rule_is_hidden_by_another_of_the_same_id():
         for f in (files("homeward.knowledge.rules") / "built_in").iterdir()
     ]
     assert sum(map(len, written)) == len(DEFAULT.rules)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_every_shipped_pattern_compiles(name):
+    """A profile with any line of its own is checked in full."""
+    assert build_profile({"extends": name, "demand_answers": False}).rules == load_profile(name).rules
+    with pytest.raises(InputError, match="not a regular expression"):
+        build_profile({"extends": name, "source": {"leave_out": "("}})
 
 
 def test_the_beers_criteria_only_advise_and_leave_hospice_alone():
