@@ -104,9 +104,7 @@ def by_the_clock(source: Path) -> None:
     halfway = time.perf_counter()
     validate(source)
     ours, theirs = halfway - started, time.perf_counter() - halfway
-    print(
-        f"`homeward snapshot` takes {ours:.1f} s, and validation {theirs:.1f}: {theirs / ours:.1f} times as long."
-    )
+    print(f"`homeward snapshot` takes {ours:.1f} s, and validation {theirs:.1f}: {theirs / ours:.1f} times.")
 
 
 def ten_times_the_stays(source: Path, folder: Path) -> None:
