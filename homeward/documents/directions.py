@@ -46,7 +46,7 @@ def read_directions(action: Action, drug: Instruction) -> Directions:
 
     # The Auditor adds an "as needed" that only the words have, and the paper must not lose it.
     frequency = drug.frequency if typed.frequency else None
-    # A name is no direction: the "Os" of Os-Cal would be read as the left eye.
+    # A name is no direction, even one that the formulary lacks.
     words = re.sub(re.escape(typed.name), "it", action.details, flags=re.IGNORECASE)
     dosing = dosing_of(typed.dose or "", frequency or "", typed.duration_days, words)
     route = read_route(typed.route or "")

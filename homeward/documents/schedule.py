@@ -109,7 +109,7 @@ def _link_between(earlier: Sequence[Directions], part: Directions) -> Link:
         return "first"
     if part.opening == "next" or (part.opening is None and part.drug.comes_after(earlier[-1].drug)):
         return "then"
-    if part.dosing.steps[0].alternates:
+    if part.dosing.steps[0].alternates or part.opening == "other_days":
         return "alternating"
     return "beside" if part.opening == "also" else "unknown"
 

@@ -39,6 +39,7 @@ def dosing_of(dose: str, frequency: str, days: float | None, words: str) -> Dosi
         ]
     if days and steps and steps[0].sequence == steps[-1].sequence:
         steps = [step if is_bounded(step) else step.model_copy(update={"days": days}) for step in steps]
+    steps = [_with_its_range(step, said) for step in steps]
     sources = (how_much, how_often, said)
     return Dosing(
         steps=tuple(steps),
@@ -47,6 +48,12 @@ def dosing_of(dose: str, frequency: str, days: float | None, words: str) -> Dosi
         site=how_much.site or how_often.site or said.site,
         sliding_scale=any(each.sliding_scale for each in sources),
     )
+
+
+def _with_its_range(step: DoseStep, said: Dosing) -> DoseStep:
+    """A field holds one number of days, so only the words have the 5 of "5 to 7 days"."""
+    fewest = next((each.fewest_days for each in said.steps if each.days == step.days), None)
+    return step.model_copy(update={"fewest_days": fewest}) if fewest else step
 
 
 def filled(step: DoseStep, other: DoseStep) -> DoseStep:

@@ -8,6 +8,8 @@ from importlib.resources import files
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from homeward.knowledge.terminology.drugs import formulary
+
 _PIECE = re.compile(
     r"(?P<date>\d{4}-\d\d-\d\d)|(?P<clock>\d\d?:\d\d(?::00)?(?!\d))"
     r"|(?P<number>\d{1,3}(?:,\d{3}){1,2}(?!\d)|\d{1,9}(?:\.\d{1,6})?|(?<![a-z])\.\d{1,6})(?:st|nd|rd|th)?"
@@ -16,6 +18,7 @@ _PIECE = re.compile(
     r"|\(e?s\)|(?<=[a-z])-(?=[a-z])|[\[\]{}*\"]|(?P<mark>\n|\S)",
     re.IGNORECASE | re.ASCII,
 )
+_HYPHENATED_NAME = re.compile(r"\b[A-Z][a-z]+-[A-Z][A-Za-z]+\b")
 _SAME_MARKS = str.maketrans("\u2013\u2014\u2019\u00a0", "--' ")
 _MARKS = {";": ".", "!": ".", "?": ".", "\n": ".", **{mark: mark for mark in ".,:-/()"}}
 # After a number "d" is a day and "hr" an hour. Elsewhere they are a vitamin and a heart rate.
@@ -83,7 +86,7 @@ def tokens(text: str) -> list[Token]:
     vocabulary = _vocabulary()
     pieces = [
         piece
-        for piece in _spelled_out(_pieces(text))
+        for piece in _spelled_out(_with_names_kept(_pieces(text), text))
         if vocabulary.meanings.get((piece.value,)) != ("SILENT", None)
     ]
     found: list[Token] = []
@@ -130,7 +133,7 @@ def _is_one_short(word: str, meant: str) -> bool:
 
 def without_shorthand(text: str) -> str:
     """The text with "BID" and the like spelled out, and nothing else changed."""
-    for start, end, plain in reversed(list(_shorthand(_pieces(text)))):
+    for start, end, plain in reversed(list(_shorthand(_with_names_kept(_pieces(text), text)))):
         text = f"{text[:start]}{plain}{' ' * text[end : end + 1].isalnum()}{text[end:]}"
     return text
 
@@ -142,6 +145,31 @@ def _pieces(text: str) -> list[Token]:
             value = match[kind].lower().replace(".", "") if kind == "word" else match[kind]
             pieces.append(Token(kind, value, *match.span()))
     return pieces
+
+
+def _with_names_kept(pieces: list[Token], text: str) -> list[Token]:
+    """The "Os" of Os-Cal is no eye, and the "Bid" of Nitro-Bid no rate. A name's words mean nothing else."""
+    names = [(each.start, each.end) for each in formulary().mentions(text)]
+    names += [found.span() for found in _HYPHENATED_NAME.finditer(text) if _is_unknown_name(found[0])]
+    kept = []
+    for piece in pieces:
+        name = next((text[start:end] for start, end in names if start <= piece.start < end), None)
+        is_part_of_it = name and piece.kind == "word" and not _may_be_counted(piece.value)
+        kept.append(piece._replace(value=name.lower()) if name and is_part_of_it else piece)
+    return kept
+
+
+def _is_unknown_name(words: str) -> bool:
+    """As against shorthand that is joined to its reason or its route: "PRN-Pain", or "PO-BID"."""
+    vocabulary = _vocabulary()
+    parts = [(part,) for part in words.lower().split("-")]
+    is_known = all(part in vocabulary.shorthand or part in vocabulary.meanings for part in parts)
+    return not (is_known or ("prn",) in parts or formulary().mentions(words))
+
+
+def _may_be_counted(word: str) -> bool:
+    """ "1 nicotine lozenge" still counts lozenges."""
+    return _vocabulary().meanings.get((word,), ("",))[0] in ("FORM", "FILLER")
 
 
 def _shorthand(pieces: list[Token]) -> Iterator[tuple[int, int, str]]:

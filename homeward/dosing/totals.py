@@ -120,7 +120,7 @@ def totals(phase: Phase, measure: tuple[str, str], size: float = 1, cap: float |
 def _days_of(phase: Phase) -> list[Sequence[int]]:
     """Parts such as "4 times a week" and "3 times a week" are taken to be on different days."""
     return [
-        part.step.weekdays or ([7 + index] if is_on_unnamed_days(part.step) and _take_turns(phase) else _WEEK)
+        part.step.weekdays or ([7 + index] if is_on_unnamed_days(part.step) and take_turns(phase) else _WEEK)
         for index, part in enumerate(phase)
     ]
 
@@ -129,14 +129,14 @@ def is_on_unnamed_days(step: DoseStep) -> bool:
     return bool(step.frequency and not is_daily(step.frequency) and not step.weekdays)
 
 
-def _take_turns(phase: Phase) -> bool:
+def take_turns(phase: Phase) -> bool:
     rates = [per_day(part.step) for part in phase if is_on_unnamed_days(part.step)]
     return all(is_on_unnamed_days(part.step) for part in phase) and sum(r.high for r in rates if r) < 1.01
 
 
 def overlap(phase: Phase) -> tuple[Part, Part] | None:
     """Two parts that do not say how they fit together, so that one may be meant to replace the other."""
-    if _take_turns(phase):
+    if take_turns(phase):
         return None
     for one, other in combinations(phase, 2):
         is_placed = any(slots(part.step) or part.step.weekdays for part in (one, other))

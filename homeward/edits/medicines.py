@@ -21,6 +21,7 @@ from schemas.snapshot import Snapshot
 _FROM_THE_FIELDS = (
     "ask_dose",
     "ask_days",
+    "not_on_one_day",
     "home_dose",
     "ask_restart",
     "wait_to_restart",

@@ -8,6 +8,7 @@ from homeward.auditor.submission import Submission
 from homeward.dosing.mentions import doses_in
 from homeward.dosing.parser import parse
 from homeward.dosing.tokens import without_shorthand
+from homeward.dosing.totals import take_turns
 from homeward.dosing.writer import english
 from homeward.knowledge.entries.handling import handling_of, ways
 from homeward.knowledge.entries.library import Knowledge
@@ -41,7 +42,8 @@ def direction(
     is_dosed = any(step.dose for step in dosing.steps)
     key = "take" if is_dosed else "take_undosed" if how else "take_somehow"
     first = writer.sentence(key, opening=opening, how=how)
-    return " ".join([first, *writer.cautions(dosing)])
+    apart = [writer.sentence("not_on_one_day")] if takes_turns(drug, case) else []
+    return " ".join([first, *apart, *writer.cautions(dosing)])
 
 
 def ending(drug: Instruction, name: str, because: str | None) -> str:
@@ -65,10 +67,22 @@ def earlier_parts(drug: Instruction, case: Case) -> list[Instruction]:
     return [other for other in before if other.is_taken and drug.medicine and other.medicine is drug.medicine]
 
 
+def takes_turns(drug: Instruction, case: Case) -> bool:
+    """Whether it is for the days that the parts before it leave free. "Also" would have them added up."""
+    earlier = [other for other in earlier_parts(drug, case) if not other.schedule.as_needed]
+    if not earlier or drug.schedule.as_needed or drug.step.start or drug.comes_after(earlier[-1]):
+        return False
+    if any(drug.is_at_other_times(other) for other in earlier):
+        return False
+    return take_turns([each.parts[0] for each in (*earlier, drug)])
+
+
 def _opening(drug: Instruction, decision: Decision, case: Case) -> str:
     if earlier := earlier_parts(drug, case):
         if drug.comes_after(earlier[-1]):
             return "next"
+        if takes_turns(drug, case):
+            return "other_days"
         return "take" if drug.step.weekdays or drug.step.start or drug.step.alternates else "also"
     # With no home list, nobody knows whether the patient keeps it or starts it.
     return "take" if decision == "continue" and case.is_new(drug) is None else decision

@@ -102,6 +102,8 @@ class _Reader:
         )
         if len(self.sig or "") > MAX_TEXT:
             self.doubts.append("are too long to be read whole")
+        if _is_swallowed_into_an_eye(whole, parsed):
+            self.doubts.append(f"are for something that is swallowed, and also name the {whole.site}")
         if parsed.unread:
             return [self._unread(whole, parsed, typed)]
         if len(parsed.dosing.steps) > 1:
@@ -260,6 +262,13 @@ class _Reader:
 
     def _measure(self, dose: Dose | None) -> Measures:
         return measure(dose, self.product.drug.parts, self.product.label)
+
+
+def _is_swallowed_into_an_eye(whole: Dosage, parsed: Parsed) -> bool:
+    """ "OS" may be what is left of "per os", or a part of a name."""
+    units = {step.dose.amount.unit for step in parsed.dosing.steps if step.dose}
+    is_swallowed = whole.route == "oral" or not units.isdisjoint({"tablet", "capsule", "pill"})
+    return is_swallowed and (whole.site or "").endswith(("eye", "eyes", "ear", "ears"))
 
 
 def _may_hold_the_rest(sig: Parsed) -> bool:

@@ -21,6 +21,8 @@ _SOURCE_ORDER = ("discharge", "order", "inpatient", "home")
 _INJECTION = re.compile(r"\b(inj|injection|injectable|injector)\b", re.IGNORECASE)
 _INJECTED = ("intravenous", "intramuscular", "subcutaneous")
 _NO_TREATMENT = ("fluid", "hypoglycemia-rescue", "procedure-only", "vaccine")
+# Not mesalamine or vancomycin, which are meant to be given both ways at once.
+_BY_EITHER_ROUTE = ("laxative", "acetaminophen", "aspirin")
 
 _Key = tuple[tuple[str, ...], Route | None, str | None]
 
@@ -65,6 +67,8 @@ def _group(stay: StayChart, found: list[Entry]) -> dict[_Key, list[Entry]]:
         drug = entry.drug.ingredients or (plain(entry.listing.name),)
         usual = _usual_route(entry)
         apart = _set_apart_as(stay, entry, entry.route or usual)
+        if apart is None and _is_the_spare_route(entry, found):
+            apart = "another route for an order by mouth"
         others = stated[drug]
         route = entry.route or (
             next(iter(others)) if len(others) == 1 and _could_be(entry, *others) else usual
@@ -73,6 +77,19 @@ def _group(stay: StayChart, found: list[Entry]) -> dict[_Key, list[Entry]]:
         if apart is None and entry.listing.state != "lapsed":
             others.add(route)
     return groups
+
+
+def _is_the_spare_route(entry: Entry, found: list[Entry]) -> bool:
+    """Pharmacy lists one "by mouth or rectum" order twice. Sent home as two, it would double the dose."""
+    if entry.route != "rectal" or formulary().members(*_BY_EITHER_ROUTE).isdisjoint(entry.drug.parts):
+        return False
+    swallowed = [_as_written(other) for other in found if other.route == "oral"]
+    return entry.listing.source == "inpatient" and _as_written(entry) in swallowed
+
+
+def _as_written(entry: Entry) -> tuple[object, ...]:
+    listing = entry.listing
+    return entry.drug.ingredients, listing.source, listing.state, listing.dose, listing.frequency
 
 
 def _usual_route(entry: Entry) -> Route | None:

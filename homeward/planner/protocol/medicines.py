@@ -37,7 +37,8 @@ def _to_take(drug: Instruction, case: Case, knowledge: Knowledge) -> Action:
     frequency = writer.timing(step) if step else None
     if len(dosing.steps) > 1:
         dose, frequency = writer.steps(dosing), None
-    is_whole = dose and (frequency or dosing.steps[1:])
+    is_a_cream = drug.route == "topical"  # It has no dose beyond where it goes.
+    is_whole = (dose or is_a_cream) and (frequency or dosing.steps[1:])
     words = [
         direction(drug, name, dosing, None if _NOT_SWALLOWED.search(drug.words) else route, case),
         _label(drug.words),
