@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from homeward.auditor.answers import ADD, CONTINUE, DOSE, HOLD, INTENDED, STOP
 from homeward.auditor.check import Check, CheckResult, count
@@ -12,9 +13,11 @@ from homeward.auditor.parsed_plan import ParsedPlan, same_drug
 from homeward.auditor.prose import sentences
 from homeward.dosing.mentions import deadline_hours, read_schedule
 from homeward.dosing.writer import english
+from homeward.knowledge.rules.case import Case
 from homeward.knowledge.rules.catalogue import Rule
 from homeward.knowledge.rules.regimen import Instruction, as_at_home, as_listed, has_prescriptions
 from homeward.knowledge.terminology.drugs import formulary
+from homeward.needs.levels import any_holds
 from homeward.needs.treatment import Treatment
 from schemas.medicine import Medicine
 
@@ -29,6 +32,22 @@ _OCCASION = re.compile(
 )
 _ASKS_ONLY = re.compile(r"\bask (?:\w+ ){0,3}(?:if|when|whether)\b", re.IGNORECASE)
 _GRADUAL = re.compile(r"\b(?:taper|wean|gradual|step(?:ped)? down|slowly)", re.IGNORECASE)
+# The opioids that order sets offer everybody. A ward that orders another one expects severe pain.
+_STANDBYS = frozenset({"codeine", "hydrocodone", "oxycodone", "tramadol"})
+_CAUSES_OF_PAIN = [
+    "had incision, chest-drain",
+    "has chronic-pain, back-pain, sickle-cell-disease, end-of-life-care",
+    "treated for cancer, fracture, burn, pancreatitis, kidney-stone",
+    "going to hospice",
+]
+
+
+class _Relief(NamedTuple):
+    """Ward orders for an opioid, with the doses given in the last 24 hours, if the chart records doses."""
+
+    medicine: Medicine
+    orders: list[Instruction]
+    doses: int | None
 
 
 def left_on_the_ward(rule: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
@@ -107,51 +126,76 @@ def _was_ended_knowingly(drug: Instruction, parsed: ParsedPlan) -> bool:
 def pain_relief_ends(rule: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
     """One question, on the opioid that was used most."""
     taken = parsed.case.taking(rule.ingredients)
-    if any(
-        drug.schedule.as_needed or (drug.medicine and drug.medicine.in_force("discharge")) for drug in taken
-    ):
+    if any(map(_covers_breakthrough_pain, taken)):
         return
-    kept = rule.ingredients & parsed.case.ingredients
-    ended = [
-        medicine
-        for medicine in parsed.snapshot.medications
-        if rule.ingredients.intersection(medicine.ingredients) and _may_be_in_use(medicine, parsed)
-        if kept.isdisjoint(medicine.ingredients)
+    opioids = [
+        each for each in parsed.snapshot.medications if rule.ingredients.intersection(each.ingredients)
     ]
+    kept = rule.ingredients & parsed.case.ingredients
+    ended = [relief for each in opioids if (relief := _ended_relief(each, kept, parsed))]
     if not ended:
         return
-    medicine = max(ended, key=lambda each: (_recent_doses(each) or 0, not each.hospital_only))
-    drug = as_listed(medicine, medicine.orders[0])
-    way = english().words["routes"].get(medicine.route, "")
-    if doses := count(_recent_doses(medicine) or 0, "dose"):
+    most_used = max(ended, key=lambda each: (each.doses or 0, not each.medicine.hospital_only))
+    drug = most_used.orders[0]
+    way = english().words["routes"].get(most_used.medicine.route, "")
+    if doses := count(most_used.doses or 0, "dose"):
         use = f"the patient had {doses} {way} in the last 24 hours"
     else:
         use = f"it was still ordered {way} at discharge, and the chart does not say how much was used"
+    ending = "The plan ends it"
+    is_beside_regular_doses = not kept.isdisjoint(drug.drug.parts)
+    if is_beside_regular_doses:
+        use, ending = f"for breakthrough pain, {use}", "The plan keeps only the regular doses"
     yield CheckResult(
         "unknown",
-        f"{drug.label}: {use}. The plan ends it. Is a short supply needed, and at what dose?",
+        f"{drug.label}: {use}. {ending}. Is a short supply needed, and at what dose?",
         drug.evidence,
         "prescriber",
+        advice=not kept and all(_is_only_a_standby(each, parsed.case) for each in ended),
         subject=drug.label,
         answers=(ADD, STOP),
-        cause=drug.label,
+        # A question on the regular doses has the same drug and records, and must not swallow this one.
+        cause=None if is_beside_regular_doses else drug.label,
     )
 
 
-def _recent_doses(medicine: Medicine) -> int | None:
-    return medicine.course.recent_doses if medicine.course else None
+def _covers_breakthrough_pain(drug: Instruction) -> bool:
+    is_long_acting = drug.drug.extended or drug.route == "transdermal" or "methadone" in drug.drug.parts
+    is_prescribed = bool(drug.medicine and drug.medicine.in_force("discharge"))
+    return drug.schedule.as_needed or (is_prescribed and not is_long_acting)
 
 
-def _may_be_in_use(medicine: Medicine, parsed: ParsedPlan) -> bool:
-    """Where doses are not recorded, discharge prescriptions that leave it out are the prescriber's answer."""
+def _ended_relief(medicine: Medicine, kept: frozenset[str], parsed: ParsedPlan) -> _Relief | None:
+    """Of an opioid that goes home on a schedule, what ends is the doses that were given beyond it."""
     orders = [as_listed(medicine, order) for order in medicine.in_force("inpatient")]
-    if medicine.withdrawn or all(order.schedule.one_time for order in orders):
+    doses = medicine.course.recent_doses if medicine.course else None
+    if not kept.isdisjoint(medicine.ingredients):
+        rates = [order.schedule.per_day for order in orders if not order.schedule.as_needed]
+        doses = doses and max(doses - round(sum(rate.low for rate in rates if rate)), 0)
+        orders = [order for order in orders if order.schedule.as_needed]
+    relief = _Relief(medicine, orders, doses)
+    return relief if _may_be_in_use(relief, parsed) else None
+
+
+def _may_be_in_use(relief: _Relief, parsed: ParsedPlan) -> bool:
+    """Where doses are not recorded, discharge prescriptions that leave it out are the prescriber's answer."""
+    if relief.medicine.withdrawn or all(order.schedule.one_time for order in relief.orders):
         return False
-    if (doses := _recent_doses(medicine)) is not None:
-        return doses > 0
-    is_standing = any(not order.schedule.as_needed for order in orders)
-    could_go_home = not medicine.hospital_only or parsed.case.in_hospice
+    if relief.doses is not None:
+        return relief.doses > 0
+    is_standing = any(not order.schedule.as_needed for order in relief.orders)
+    could_go_home = not relief.medicine.hospital_only or parsed.case.in_hospice
     return is_standing or (could_go_home and not has_prescriptions(parsed.snapshot))
+
+
+def _is_only_a_standby(relief: _Relief, case: Case) -> bool:
+    """An order set's tablet, used once at most, in a stay that gives no cause for pain (Homeward policy)."""
+    is_a_mild_tablet = relief.medicine.route == "oral" and not _STANDBYS.isdisjoint(
+        relief.medicine.ingredients
+    )
+    is_hardly_used = (relief.doses or 0) <= 1 and all(order.schedule.as_needed for order in relief.orders)
+    is_new = all(case.is_new(order) is not False for order in relief.orders)
+    return is_a_mild_tablet and is_hardly_used and is_new and not any_holds(_CAUSES_OF_PAIN, case)
 
 
 def hold_without_restart(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:

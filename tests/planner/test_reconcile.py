@@ -76,7 +76,8 @@ def drafted(line):
             id="one drug is not both kept and stopped",
         ),
         pytest.param(
-            "ward oxycodone 5 mg every 4 hours as needed | ward morphine IV 2 mg every 4 hours as needed",
+            "dx S22.41XA | ward oxycodone 5 mg every 4 hours as needed "
+            "| ward morphine IV 2 mg every 4 hours as needed",
             [("oxycodone", "stop")],
             ["oxycodone"],
             id="pain relief is one question",
