@@ -71,7 +71,10 @@ def report_follow_ups(rule: Rule, case: Case, knowledge: Knowledge) -> Iterator[
 
 
 def culture_reviews(rule: Rule, case: Case, knowledge: Knowledge) -> Iterator[Need]:
-    """Growth that nobody treated may need no treatment. Somebody should still decide that."""
+    """Growth that nobody treated may need no treatment. Somebody should still decide that.
+
+    The patient is told nothing that would be wrong once a prescriber has added a drug.
+    """
     awaited = {result.reference for result in case.snapshot.pending}
     seen = set()
     for infection in infections(case, knowledge):
@@ -83,8 +86,8 @@ def culture_reviews(rule: Rule, case: Case, knowledge: Knowledge) -> Iterator[Ne
                 words=f"culture|{re.escape(name)}",
                 called=f"a review of the {name}",
                 say=f"Your doctor will go over your {name} within {{days}}. "
-                "It grew germs, which may or may not need treatment.",
-                within_days=_CULTURE_REVIEW_DAYS,
+                "It grew germs, and your doctor will tell you what to do about them.",
+                within_days=1 if infection.must_be_treated else _CULTURE_REVIEW_DAYS,
                 owner="discharging-physician",
             )
             fact = Fact(infection.growth, (infection.culture.reference,))

@@ -174,3 +174,13 @@ def test_everyday_directions_raise_no_question(product, directions, kept):
 def test_a_promise_of_a_result_does_not_answer_a_final_report(report):
     _, result = drafted(ward_fluid(), report, note("The pathology is pending. Repeat ECG in 2 weeks."))
     assert "report-finding" in {finding.rule for finding in result.blocking("fail")}
+
+
+def test_a_culture_that_reopened_the_plan_is_told_once():
+    stay = snapshot(ward_fluid(), final_report("Wound culture", "Heavy growth of MRSA."))
+    first = protocol_plan(Brief(stay, DEFAULT))
+    reopened = protocol_plan(Brief(stay, DEFAULT, late_results=["Wound culture: Heavy growth of MRSA"]))
+    (review,) = [each for each in first.actions if "culture" in each.details]
+    (call,) = [each for each in reopened.actions if "culture" in each.details]
+    assert "may not" not in review.details
+    assert "MRSA" in call.details

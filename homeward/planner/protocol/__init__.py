@@ -25,7 +25,7 @@ class ProtocolPlanner:
 def protocol_plan(brief: Brief) -> Plan:
     profile = brief.profile
     case = Case(brief.snapshot, reconcile(brief.snapshot, profile.active_rules, profile.knowledge))
-    actions = [*medicine_actions(case, profile.knowledge), *duties(case, profile)]
+    actions = [*medicine_actions(case, profile.knowledge), *duties(case, profile, brief.late_results)]
     plan = Plan(actions=actions, confidence=_share_resolved(case), reasoning=_REASONING)
     return with_late_results(plan, brief.late_results)
 

@@ -1,6 +1,6 @@
 """Visits, tests and teaching, from the needs of the stay."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from homeward.knowledge.rules.case import Case
 from homeward.knowledge.terminology.drugs import formulary
@@ -59,9 +59,10 @@ _IN_HOSPICE = [
 ]
 
 
-def duties(case: Case, profile: Profile) -> list[Action]:
+def duties(case: Case, profile: Profile, late_results: Sequence[str] = ()) -> list[Action]:
     found = needs(case, profile.active_rules, profile.knowledge)
     due = [need for need in found if _is_for_the_plan(need, case)]
+    due = [need for need in due if not _reviews_a_late_result(need, case, late_results)]
     actions = [
         *actions_for(with_notes_merged(without_repeated_teaching(due))),
         *_pending(case),
@@ -74,6 +75,14 @@ def duties(case: Case, profile: Profile) -> list[Action]:
         a for a in usual if a.type not in covered or (usual is not _AT_HOME and a.type != "monitoring")
     ]
     return sorted(actions, key=lambda action: ("follow_up", "monitoring", "education").index(action.type))
+
+
+def _reviews_a_late_result(need: Need, case: Case, late_results: Sequence[str]) -> bool:
+    """A culture that reopened the plan has an action of its own, which is due sooner."""
+    if need.rule.check != "culture-care":
+        return False
+    names = [each.name for each in case.snapshot.cultures if each.reference in need.evidence]
+    return any(name in result for name in names for result in late_results)
 
 
 def _usual_care(case: Case) -> list[Action]:
