@@ -87,6 +87,8 @@ class Snapshot(Contract):
     # Those of `from_notes`, and those that coded records show.
     barriers: list[Statement] = []
     scores: dict[str, Score] = {}
+    # The notes that code alone has read, at a site that has a model read them too.
+    unread_by_model: list[str] = []
     source_lacks: list[Section] = []
     gaps: list[Gap] = []
     # None in a snapshot that was stored before records were counted.

@@ -46,7 +46,8 @@ class ChartActivities(Activities):
         row = fetched.row
         stay, profile_id = await profile_for(self.db, row)
         source = (await charts.load_profile(self.db, profile_id)).source
-        pointers = await note_readings.of_patient(self.db, stay.patient_id)
+        readings = await note_readings.of_patient(self.db, stay.patient_id)
+        pointers = readings if self.context.note_reader else readings or None
         amended = await amendments.of_stay(self.db, row.stay_id)
         was_reopened = bool(await followings.reopenings(self.db, row.stay_id))
         async with self._turn:

@@ -33,7 +33,7 @@ class NoteActivities(Activities):
             pointers = await point_at(note, identifiers, model)
             if pointers is None:
                 log.warning("the model would not read a note", stay_id=stay.stay_id)
-                return
+                continue
             await note_readings.add(self.db, chart.patient_id, version, model.name, pointers)
 
 

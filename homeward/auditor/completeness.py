@@ -84,6 +84,13 @@ def records_unread(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
     if records and records.passed_over():
         references = [each for group in records.unread if not group.matters for each in group.references]
         yield CheckResult("unknown", " ".join(describe_records(records)), references, "prescriber")
+    for gap in parsed.snapshot.gaps:
+        # A count would not tell the signer which report or form to open.
+        if not gap.partial and (gap.reference or "").startswith(("DiagnosticReport/", "DocumentReference/")):
+            yield CheckResult("unknown", gap.message, [gap.reference or ""], "prescriber")
+    if notes := parsed.snapshot.unread_by_model:
+        message = f"Code alone read {count(len(notes), 'note')}, which the model has not read."
+        yield CheckResult("unknown", message, notes, "prescriber")
 
 
 def destination_known(_: Rule, parsed: ParsedPlan) -> list[CheckResult]:

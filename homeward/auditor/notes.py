@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 
 from homeward.auditor import answers
 from homeward.auditor.check import Check, CheckResult
-from homeward.auditor.parsed_plan import ParsedPlan
+from homeward.auditor.parsed_plan import ParsedPlan, same_drug
 from homeward.chart.notes.lexicon import table
 from homeward.dosing.measures import agree
 from homeward.dosing.mentions import doses_in, read_schedule
@@ -13,7 +13,8 @@ from homeward.dosing.rates import per_day
 from homeward.dosing.writer import english
 from homeward.knowledge.rules.catalogue import Rule
 from homeward.knowledge.rules.regimen import Instruction
-from homeward.knowledge.terminology.drugs import formulary
+from homeward.knowledge.terminology.drugs import Drug, formulary
+from homeward.needs.quotations import can_be_told
 from schemas.audit import Answer
 from schemas.dosing import Dose
 from schemas.notes import Statement
@@ -26,6 +27,10 @@ _BARE_NUMBER = re.compile(
     r"(?: [A-Z]{2})?(?: to)? (\d[\d.,]*)(?= (?:po|[bqt]id|q\w+|daily|nightly|twice)\b|$)", re.I
 )
 _A_RATE = re.compile(r"\b(?:[bqt]\.?i\.?d|q\.? ?\d|daily|nightly|weekly|twice|times|every)", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_CONDITION = re.compile(r"\bif\b", re.IGNORECASE)
+_WHILE_ON = re.compile(r"\bwhile (?:\w+ ){0,2}?(?:on|taking) (.*)", re.IGNORECASE)
+_CAN_WAIT = ("laxative", "vitamin-blend", "can-wait")
 _UNITS = ("mg", "mcg", "g", "units", "mEq")
 _ALLERGIC_AS_A_CLASS = (
     *("penicillin", "cephalosporin", "sulfonamide-antibiotic", "fluoroquinolone", "macrolide", "nsaid"),
@@ -123,7 +128,7 @@ def _is_minor(said: Statement) -> bool:
     """What can wait for the next visit. A name that is not known may be no drug at all."""
     if not formulary().members("rescue", "hypoglycemia-rescue").isdisjoint(said.ingredients):
         return False
-    can_wait = formulary().members("laxative", "vitamin-blend", "can-wait")
+    can_wait = formulary().members(*_CAN_WAIT)
     return can_wait.issuperset(said.ingredients) or read_schedule(said.quote).as_needed
 
 
@@ -168,6 +173,56 @@ def _is_cut_short(said: Statement, prescribed_days: float) -> bool:
     is_a_course = not formulary().members("antimicrobial", "anticoagulant").isdisjoint(said.ingredients)
     counts_the_stay = any(word in said.quote.lower() for word in ("total", "course", "from"))
     return is_a_course and not counts_the_stay and prescribed_days + _LEEWAY_DAYS < said.lasts_days <= 60
+
+
+def direction_only_in_a_note(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
+    """An instruction that would change a medicine is not quoted to the patient, so a person decides."""
+    for said in parsed.snapshot.from_notes:
+        if said.kind not in ("instruction", "conditional") or said.ingredients:
+            continue
+        if not can_be_told(said, parsed.case):
+            yield from _left_out(said, parsed)
+        elif supposed := _WHILE_ON.search(said.quote):
+            yield from _supposed(said, supposed[1], parsed)
+
+
+def _left_out(said: Statement, parsed: ParsedPlan) -> Iterator[CheckResult]:
+    named = formulary().mentions(said.quote)[0].meaning
+    drugs = parsed.case.taking(formulary().kinds_of(*named.parts), local_too=True)
+    if any(_is_directed_so(said, drug) for drug in drugs) or (not drugs and _is_sent_home(named, parsed)):
+        return
+    subject = drugs[0].label if drugs else "-".join(named.parts)
+    ending = "The plan does not tell the patient this. Should it?"
+    is_minor = formulary().members(*_CAN_WAIT, "acetaminophen").issuperset(named.parts)
+    evidence = drugs[0].evidence if drugs else []
+    yield _question(said, subject, ending, evidence, (answers.DOSE, answers.INTENDED), is_minor)
+
+
+def _supposed(said: Statement, words: str, parsed: ParsedPlan) -> Iterator[CheckResult]:
+    """A drug that the note takes for granted. Templates warn of pain pills whether or not any go home."""
+    for named in (each.meaning for each in formulary().mentions(words) if each.start == 0):
+        is_decided = any(same_drug(named, drug.drug) for drug in parsed.decisions)
+        if not (is_decided or _is_sent_home(named, parsed)):
+            is_minor = not formulary().members(*_CAN_WAIT, "opioid", "acetaminophen").isdisjoint(named.parts)
+            ending = "The plan does not give it. Should it be prescribed?"
+            yield _question(
+                said, "-".join(named.parts), ending, [], (answers.ADD, answers.INTENDED), is_minor
+            )
+
+
+def _is_sent_home(drug: Drug, parsed: ParsedPlan) -> bool:
+    """By a note, so that `medicine_only_in_a_note` asks about it."""
+    medicines = _found_by_code(parsed.snapshot.from_notes, "medicine")
+    return any(tuple(each.ingredients) == drug.ingredients for each in medicines)
+
+
+def _is_directed_so(said: Statement, drug: Instruction) -> bool:
+    """Whether the drug's own action has each of the note's numbers, and a condition if the note has one."""
+    has_the_numbers = set(_NUMBER.findall(said.quote)) <= set(_NUMBER.findall(drug.words))
+    has_a_condition = drug.schedule.as_needed or bool(_CONDITION.search(drug.words))
+    if _CONDITION.search(said.quote):
+        return has_the_numbers and has_a_condition
+    return has_the_numbers and bool(doses_in(said.quote))
 
 
 def allergy_only_in_a_note(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
@@ -236,6 +291,7 @@ CHECKS: dict[str, Check] = {
     "note-stop": stopped_in_a_note,
     "note-medicine": medicine_only_in_a_note,
     "note-dose": dose_differs_in_a_note,
+    "note-direction": direction_only_in_a_note,
     "note-diet": texture_differs_in_a_note,
     "note-allergy": allergy_only_in_a_note,
 }

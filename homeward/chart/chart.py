@@ -27,7 +27,7 @@ CLINICAL_TYPES = frozenset(
         "ServiceRequest",
     }
 )
-# These add detail. A server that does not give them still gives a whole chart.
+# These add detail. A server that does not give them still gives a whole chart, notes apart.
 OPTIONAL_TYPES = frozenset(
     {
         "Appointment",

@@ -28,11 +28,16 @@ def shortfalls_in(outcome: Json, kind: str, message: str, *, partial: bool = Tru
 
 
 def judged(shortfall: Shortfall, source: Source) -> Shortfall | None:
-    """None for a harmless warning. A routine one is still stated, but leaves the chart whole."""
+    """None for a harmless warning. A routine one is still stated, but leaves the chart whole.
+
+    So do missing notes, but only at a site that says it has none.
+    """
     if set(shortfall.codes) & {code.lower() for code in source.harmless_warnings}:
         return None
     if routine_entry(shortfall, source):
         return shortfall._replace(kind=ROUTINE, message=ROUTINELY_WITHHELD, partial=False)
+    if shortfall.kind == "DocumentReference":
+        return shortfall._replace(partial=source.has_notes)
     return shortfall
 
 

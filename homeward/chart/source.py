@@ -92,6 +92,7 @@ class Source(Written):
     encounters: Annotated[dict[str, dict[str, EncounterKind]], AfterValidator(_by_class)]
     stay_identifier_system: str | None = None
     lacks: list[Section] = []
+    has_notes: bool = True
     uncategorised_orders: Literal["order", "inpatient", "discharge"] = "order"
     order_categories: Annotated[dict[str, OrderCategory], _ANY_CASE_KEYS]
     dosage_text: Literal["directions", "strength"] = "directions"

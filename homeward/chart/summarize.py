@@ -44,6 +44,7 @@ _NOT_IN_DIGEST = {
     "references": True,
     "scores": {"lace"},
     "text": True,
+    "unread_by_model": True,
 }
 _NOBODY: dict[str, object] = {"care_team": [], "caregiver": None, "phone": None, "primary_care": None}
 
@@ -60,7 +61,7 @@ def summarize(
     if amendments:
         has_died = stay.read_one(stay.encounter, partial(person.destination, stay)) == "died"
         stay = stay_in(amended(stay, amendments, has_died=has_died), encounter_id, source, now)
-    snapshot = _facts(stay, pointers or {})
+    snapshot = _facts(stay, pointers)
     snapshot = snapshot.model_copy(
         update={"scores": scores(stay, snapshot), "source_lacks": _lacks(stay, snapshot)}
     )
@@ -99,7 +100,7 @@ def digest_of(snapshot: Snapshot) -> str:
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 
-def _facts(stay: StayChart, pointers: Pointers) -> Snapshot:
+def _facts(stay: StayChart, pointers: Pointers | None) -> Snapshot:
     if stay.patient is None:
         stay.gap("The Patient record is missing, so age, sex and whether the patient is alive are not known.")
     patient = stay.patient or {"resourceType": "Patient", "id": stay.chart.patient_id}
@@ -141,6 +142,7 @@ def _facts(stay: StayChart, pointers: Pointers) -> Snapshot:
         supplies=listed.supplies,
         arrangements=arranged,
         from_notes=noted.statements,
+        unread_by_model=noted.unread_by_model,
         barriers=[*noted.barriers, *recorded_barriers(stay)],
         identifiers=sorted({*identifiers(patient, stay.encounter), *names_in(arranged)}),
     )

@@ -98,7 +98,10 @@ class _ChartReader:
         if refusal is None:
             return
         if refusal.status and await self._is_not_offered(kind):
-            self.shortfalls.add(Shortfall(kind, f"The server does not offer {kind} records.", partial=False))
+            so = ", so no note was read" if kind == "DocumentReference" else ""
+            self.shortfalls.add(
+                Shortfall(kind, f"The server does not offer {kind} records{so}.", partial=False)
+            )
         else:
             self._lacks(kind, str(refusal))
 

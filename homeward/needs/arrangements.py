@@ -106,7 +106,7 @@ def _what_to_do(order: Order, specialty: Specialty | None) -> str:
     if specialty:
         return f"See {specialty.who} within {{days}}. Your team has asked for this: {order.name}.{when}"
     if order.kind == "equipment":
-        return f"Your team has ordered this for home: {order.name}. Tell us if it has not come."
+        return f"Your team has ordered this for home: {order.name}.{when} Tell us if it has not come."
     return f"Your team has ordered this, to be done within {{days}}: {order.name}.{when}"
 
 

@@ -50,5 +50,5 @@ def _answer_to(barrier: BoardBarrier, findings: Sequence[Finding]) -> str | None
 
 
 def _may_hide_a_barrier(gap: Gap) -> bool:
-    """A chart without its notes is not partial for the audit, but most barriers are in notes."""
-    return gap.partial or "DocumentReference" in f"{gap.reference} {gap.message}"
+    """A site may say that it has no notes, but most barriers are in notes."""
+    return gap.partial or "DocumentReference" in gap.message

@@ -52,6 +52,8 @@ class Need:
     is_arranged: bool = False
     # What a note says, if that is why it is needed. No model is told of such a need.
     noted: Statement | None = None
+    # What other notes say of the same thing, once their needs are merged into this one.
+    also_noted: tuple[Statement, ...] = ()
     # The type of the action that answers it, where its kind does not settle that.
     category: Category | None = None
 

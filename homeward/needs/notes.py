@@ -16,17 +16,20 @@ from homeward.chart.notes.lexicon import (
     tagged,
 )
 from homeward.chart.notes.requests import lab_tests_in
+from homeward.chart.notes.sites import is_elsewhere, organs_in
 from homeward.knowledge.entries.library import Knowledge
 from homeward.knowledge.entries.specialties import SPECIALTIES
 from homeward.knowledge.rules.case import Case
 from homeward.knowledge.rules.catalogue import Rule
 from homeward.knowledge.rules.logic import Fact
-from homeward.knowledge.terminology.drugs import formulary, plain
+from homeward.knowledge.terminology.drugs import plain
 from homeward.knowledge.terminology.lab_words import in_patients_words
 from homeward.needs.arrangements import GRACE_DAYS, UNDATED_DAYS, USUAL_DAYS, any_word_of
 from homeward.needs.levels import open_findings
 from homeward.needs.need import Need, from_fact
+from homeward.needs.quotations import can_be_shown, can_be_told
 from schemas.notes import TEAM_WROTE, Statement
+from schemas.results import Report, ReportFinding
 
 # For a request with no deadline (Homeward policy).
 _USUAL_DAYS = USUAL_DAYS | {"pending": 3, "finding": 30}
@@ -37,15 +40,13 @@ _SAYS_NOTHING = re.compile(
     r"|regular|normal|usual|general|as|tolerated|ad|lib|resume|home|discharged|up|no"
     r"|restrictions?|none)(?: |$))*+"
 )
-# A number beside a test is a result, which a plan states only from the chart.
-_A_RESULT = re.compile(r"\d\.\d|\bof \d+\b")
 
 
 def requests(rule: Rule, case: Case, knowledge: Knowledge) -> Iterator[Need]:
     """Visits, tests, services, results to chase and findings to follow."""
-    reported = {report.reference for report, _, entry in open_findings(case, knowledge) if not entry.advised}
+    reported = [(report, each) for report, each, entry in open_findings(case, knowledge) if not entry.advised]
     for said in case.snapshot.from_notes:
-        if said.kind not in _USUAL_DAYS or said.reference in reported:
+        if said.kind not in _USUAL_DAYS or any(_is_reported(said, *each) for each in reported):
             continue
         days = said.within_days or _USUAL_DAYS[said.kind]
         need = replace(
@@ -58,14 +59,24 @@ def requests(rule: Rule, case: Case, knowledge: Knowledge) -> Iterator[Need]:
             yield whole
 
 
+def _is_reported(said: Statement, report: Report, finding: ReportFinding) -> bool:
+    """Whether it is about a report's finding, which has a need or a question of its own."""
+    where = finding.words if organs_in(finding.words) else f"{report.name} {finding.words}"
+    if is_elsewhere(said.quote, where):
+        return False
+    is_known = said.kind == "finding" and said.subject in table("things")["finding"]
+    is_the_same = is_known and pattern_of("finding", said.subject).search(finding.words)
+    return bool(is_the_same) or said.reference == report.reference
+
+
 def instructions(rule: Rule, case: Case, _: Knowledge) -> Iterator[Need]:
     told = [each for each in case.snapshot.from_notes if each.kind in ("instruction", "conditional")]
-    shown = [each.quote for each in told if _can_be_shown(each)]
+    shown = [each.quote for each in told if can_be_told(each, case)]
     for said in told:
         if any(said.quote in other and said.quote != other for other in shown):
             continue
         need = noted_need(rule, said)
-        if said.kind == "conditional" and _can_be_shown(said):
+        if said.kind == "conditional" and can_be_told(said, case):
             say = f"Ask at your next visit if this applies to you: {said.quotation()}."
             yield replace(need, called="a word on it", say=say, patterns=(_named_by(said),))
         elif said.kind == "instruction" and (teaching := _teaching(said, case)):
@@ -82,8 +93,7 @@ def noted_need(rule: Rule, said: Statement) -> Need:
 
 
 def _visit(need: Need, said: Statement, case: Case) -> Need | None:
-    is_of_an_order = any(each.reference == said.reference for each in case.snapshot.arrangements.orders)
-    if is_of_an_order or _is_booked(said, case) or _is_named_elsewhere(said, case):
+    if _is_of_its_order(said, case) or _is_booked(said, case) or _is_named_elsewhere(said, case):
         return None
     if specialty := SPECIALTIES.get(said.subject):
         say = f"See {specialty.who} within {{days}}.{_as_written(said)}"
@@ -97,6 +107,13 @@ def _visit(need: Need, said: Statement, case: Case) -> Need | None:
     return replace(
         need, kind="visit", called="a visit", owner="discharging nurse", say=say, patterns=patterns
     )
+
+
+def _is_of_its_order(said: Statement, case: Case) -> bool:
+    """A remark that asks for nothing but its own order. The order's need has its deadline."""
+    specialty = SPECIALTIES.get(said.subject)
+    orders = [each for each in case.snapshot.arrangements.orders if each.reference == said.reference]
+    return any(specialty is None or specialty.words.search(each.name) for each in orders)
 
 
 def _is_named_elsewhere(said: Statement, case: Case) -> bool:
@@ -134,9 +151,13 @@ def _test(need: Need, said: Statement, case: Case) -> Need | None:
         return replace(
             need, kind="test", called="this test", owner="primary care", say=say, tests=tuple(labs)
         )
+    orders = case.snapshot.arrangements.orders
+    if said.about and any(each.reference == said.reference and each.kind == "visit" for each in orders):
+        return None
     if said.about:
-        return None  # The order that it is a remark on has its own need.
-    if said.subject in table("things")["removable"]:
+        pattern = any_word_of(said.about)
+        say = f"Have this done within {{days}}: {said.about}.{_as_written(said)}"
+    elif said.subject in table("things")["removable"]:
         name, pattern = f"{said.subject} taken out", pattern_of("removable", said.subject)
         say = f"Have your {name} within {{days}}.{_as_written(said)}"
     else:
@@ -204,9 +225,9 @@ def _finding(need: Need, said: Statement, case: Case) -> Need | None:
     """The patient is told in Homeward's words: a note's are for colleagues, and may alarm."""
     is_known = said.subject in table("things")["finding"]
     pattern = pattern_of("finding", said.subject) if is_known else re.compile("needs? follow", re.IGNORECASE)
-    if is_known and any(pattern.search(f.words) for report in case.snapshot.reports for f in report.findings):
-        return None
     found = f"{'an' if said.subject[:1] in 'aeiou' else 'a'} {said.subject}" if is_known else "something"
+    if organs := organs_in(said.quote):
+        found += f" ({', '.join(organs)})"
     say = (
         f"A test in the hospital showed {found} that needs follow-up. Your doctor will explain it before you "
         "leave, and arrange the next step within {days}."
@@ -225,8 +246,9 @@ def _teaching(said: Statement, case: Case) -> str | None:
             "NSAID pain pills, such as ibuprofen or naproxen" if is_a_class else " or ".join(said.ingredients)
         )
         return f"Do not take {names}."
-    is_of_a_drug = formulary().mentions(said.quote) and said.subject not in ("driving", "alcohol")
-    if is_of_a_drug or " " not in said.quote or _SAYS_NOTHING.fullmatch(plain(said.quote)):
+    if not can_be_told(said, case):
+        return None  # That is a question for the prescriber too.
+    if " " not in said.quote or _SAYS_NOTHING.fullmatch(plain(said.quote)):
         return None
     return f"{TEAM_WROTE}{said.quotation()}."
 
@@ -243,13 +265,8 @@ def _named_by(said: Statement) -> re.Pattern[str]:
     return pattern_of(kind, said.subject)
 
 
-def _can_be_shown(said: Statement) -> bool:
-    """What a plan says of a drug or a result must be its own, so that it can be audited."""
-    return not (formulary().mentions(said.quote) or _A_RESULT.search(said.quote))
-
-
 def _as_written(said: Statement) -> str:
-    return f" {TEAM_WROTE}{said.quotation()}." if _can_be_shown(said) else ""
+    return f" {TEAM_WROTE}{said.quotation()}." if can_be_shown(said) else ""
 
 
 _BY_KIND = {"visit": _visit, "test": _test, "service": _service, "pending": _pending, "finding": _finding}

@@ -33,11 +33,11 @@ class Quotations(Contract):
 
 
 async def point_at(note: Note, identifiers: Iterable[str], model: Model) -> list[Pointer] | None:
-    """None if the model gave no answer. Raises ModelBusyError if it is worth asking again later."""
+    """None if it gave no usable answer. Raises ModelBusyError if it is worth asking again later."""
     shown = without_tags(without_identifiers(note.text, identifiers))
     answer = await ask(model, Question(prompt("notes-v1").text, [sections(note=shown)]), Quotations)
     if answer.value is None:
-        return [] if answer.answered else None
+        return None
     flowed = " ".join(shown.split())
     were_shown = [each for each in answer.value.statements if " ".join(each.quote.split()) in flowed]
     return [pointer for each in were_shown if (pointer := _located(each, note.text))]

@@ -68,7 +68,7 @@ def test_orders_enter_the_plan_with_their_dates_and_the_plan_passes(read):
     names = ["Basic metabolic panel", "CT chest", "Referral to nephrology", "Home health nursing", "Walker"]
     snapshot = read(*(request(name, occurrenceDateTime=NEXT_WEEK) for name in names))
     plan = protocol_plan(Brief(snapshot, DEFAULT))
-    assert sum("due by Tuesday, April 1" in action.details for action in plan.actions) == 4
+    assert sum("due by Tuesday, April 1" in action.details for action in plan.actions) == 5
     assert "not back yet" not in plan.model_dump_json()
     assert homeward.audit(plan, snapshot).verdict == "pass"
 

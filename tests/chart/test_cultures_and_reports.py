@@ -161,7 +161,7 @@ def test_an_attached_report_is_read_without_its_indication():
 
 def test_an_attachment_that_cannot_be_read_is_stated():
     found = snapshot(final_report("Skin biopsy", presentedForm=attached("%PDF", "application/pdf")))
-    assert "Skin biopsy is an attachment that was not read" in found.text
+    assert "A report (Skin biopsy) was not read" in found.text
 
 
 @pytest.mark.parametrize(

@@ -203,3 +203,13 @@ async def test_only_this_stays_notes_are_fetched_and_only_from_the_same_server(h
     assert [said.quote for said in snapshot.from_notes] == ["Stop lisinopril"]
     assert [each.path for each in hospital.asked if "Binary" in each.path] == ["/r4/Binary/new"]
     assert ["Consult note" in gap.message for gap in snapshot.gaps] == [True]
+
+
+@pytest.mark.parametrize("has_notes", [True, False])
+async def test_refused_notes_are_a_question_unless_the_site_says_that_it_has_none(hospital, has_notes):
+    hospital.habits["DocumentReference"] = lambda _: (403, outcome("error"))
+    source = DEFAULT.source.model_copy(update={"has_notes": has_notes})
+    async with fhir_server(Settings()) as server:
+        stay = await from_server(server, "e1", source, SYSTEM_CLOCK.now())
+    assert "no note was read" in stay.text
+    assert is_whole(stay) is not has_notes

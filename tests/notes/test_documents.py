@@ -2,7 +2,9 @@
 
 import io
 
+import numpy as np
 import pytest
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 import homeward
@@ -23,6 +25,7 @@ from tests.charts import (
 from tests.plans import AMLODIPINE, sound_plan
 
 WORDS = "Repeat the echo in 3 months"
+SCAN = attachment(b"II*\0", "image/tiff")
 CDA = f"""<ClinicalDocument xmlns="urn:hl7-org:v3"><component><structuredBody><component><section>
 <title>Plan</title><text><list><item>{WORDS}</item></list></text>
 <entry><act><text>Stop warfarin</text></act></entry>
@@ -33,6 +36,19 @@ def pdf(text):
     figure, file = Figure(), io.BytesIO()
     figure.text(0.1, 0.5, text)
     figure.savefig(file, format="pdf")
+    return file.getvalue()
+
+
+def fax():
+    """A typed cover page, and then a picture under a typed header."""
+    file = io.BytesIO()
+    with PdfPages(file) as pages:
+        cover, page = Figure(), Figure()
+        cover.text(0.1, 0.5, "Records that were sent from the outside hospital follow this page")
+        page.text(0.1, 0.9, "From the outside hospital, page two of two")
+        page.figimage(np.eye(800), resize=True)
+        pages.savefig(cover)
+        pages.savefig(page)
     return file.getvalue()
 
 
@@ -103,6 +119,20 @@ def test_a_binary_in_the_same_export_is_read(tmp_path):
         (note(b"PK", content_type="application/msword"), "its format"),
         (note("a" * (MOST_CHARACTERS + 1)), "characters long"),
         (note(content=[{"attachment": {"url": "Binary/absent"}}]), "its text was not given"),
+        (note(fax(), content_type="application/pdf"), "one of its pages is a scan"),
+        (note("<img src='page.png'>", content_type="text/html"), "its text was not given"),
+        (
+            note(content=[{"attachment": attachment("See scanned note.")}, {"attachment": SCAN}]),
+            "it is a scan",
+        ),
+        (note(b"II", "Cardiology consult with ECG", "image/tiff"), "A note (Cardiology"),
+        (note(b"II", "POLST", "image/tiff"), "An advance directive (POLST)"),
+        (note(b"II", "Consent: do not resuscitate", "image/tiff"), "An advance directive"),
+        (final_report("Chest CT", presentedForm=[SCAN]), "A report (Chest CT)"),
+        (final_report("Chest CT", "See attached.", presentedForm=[SCAN]), "it is a scan"),
+        (final_report("Chest CT", "Abnormal chest CT", presentedForm=[SCAN]), "it is a scan"),
+        (final_report("Pathology", "Please see the scanned report."), "its text was not given"),
+        (final_report("Blood culture", presentedForm=[SCAN]), "A report (Blood culture)"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -111,6 +141,27 @@ def test_a_note_that_cannot_be_read_is_a_question(unread, cause):
     (question,) = homeward.audit(sound_plan(), stay).blocking("fail", "unknown")
     assert cause in question.message
     assert stay.records.unread_count == 1
+
+
+@pytest.mark.parametrize(
+    ("record", "advice"),
+    [
+        (final_report("ECG", "Sinus rhythm.", presentedForm=[SCAN]), "but not its attachment"),
+        (note(b"II", "Health care proxy", "image/tiff"), "who decides for the patient"),
+        (note(b"II", "POLST", "image/tiff", context={}, date="2024-01-01"), "may still stand"),
+    ],
+    ids=["tracing", "proxy", "earlier directive"],
+)
+def test_a_scan_that_is_unlikely_to_change_the_plan_is_named_as_advice(record, advice):
+    result = homeward.audit(sound_plan(), snapshot(AMLODIPINE, record))
+    assert result.verdict == "pass"
+    assert any(advice in finding.message for finding in result.findings)
+
+
+def test_a_scanned_report_of_another_visit_is_not_asked_about():
+    earlier = final_report("Chest CT", presentedForm=[SCAN], effectiveDateTime="2024-01-01")
+    del earlier["encounter"]
+    assert snapshot(earlier).gaps == []
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,19 @@
 """A model may point at more in a note, where a site turns that on. It is tested at the wire."""
 
 import json
-from datetime import timedelta
+import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from homeward.chart.chart import Chart
 from homeward.chart.notes.anonymous import without_identifiers
+from homeward.chart.notes.documents import Note
+from homeward.chart.summarize import summarize
 from homeward.store import charts, erasure
+from schemas.notes import Pointer
 from tests.anthropic_server import error
-from tests.charts import note, patient
+from tests.charts import DEFAULT, note, patient
 from tests.harness import CLAUDE
 from tests.plans import sound_chart, sound_plan
 
@@ -96,6 +101,22 @@ async def test_a_model_that_is_away_holds_up_no_plan(claude, open_service):
     async with open_service(note_reader="claude", model_attempts=1) as service:
         stay = await service.plan(chart())
     assert (stay.lane, [said.kind for said in stay.from_notes]) == ("green", ["visit"])
+    assert any("the model has not read" in each.message for each in stay.audit.findings)
+
+
+def summarized(text, pointers):
+    readings = {Note("", "", "summary", None, text).version: pointers}
+    stored = Chart("patient", sound_chart(note(text))["entry"])
+    return summarize(stored, "stay", DEFAULT.source, datetime(2025, 4, 1, tzinfo=UTC), readings)
+
+
+def test_more_quotations_than_are_kept_are_a_gap():
+    text = "\n".join(f"Lantern {number} flickers." for number in range(50))
+    found = [
+        Pointer(kind="instruction", start=each.start(), end=each.end()) for each in re.finditer(".+", text)
+    ]
+    (gap,) = summarized(text, found).gaps
+    assert gap.partial and "only the latest were kept" in gap.message
 
 
 async def test_erasure_and_retention_take_the_readings_too(claude, open_service):

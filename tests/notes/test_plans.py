@@ -2,11 +2,13 @@
 
 import json
 
+import pytest
+
 from homeward import audit
 from homeward.follow_through.duties import duties_in
 from homeward.planner.brief import Brief
 from homeward.planner.protocol import protocol_plan
-from tests.charts import DEFAULT, PATIENT, appointment, note, snapshot
+from tests.charts import DEFAULT, PATIENT, appointment, final_report, note, prescription, request, snapshot
 from tests.plans import AMLODIPINE
 
 
@@ -96,3 +98,134 @@ def test_a_note_of_any_trouble_is_a_question_only_if_it_is_later_than_the_summar
     (question,) = planned(summaries[0], trouble, routine)[1].blocking("fail", "unknown")
     assert "a lot worse" in question.message and "feel his feet" in question.message
     assert planned(summaries[1], trouble)[1].verdict == "pass"
+
+
+TACROLIMUS = prescription("Tacrolimus", "1 mg by mouth twice a day")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Avoid grapefruit while on tacrolimus",
+        "Take tacrolimus on an empty stomach",
+        "Do not take tacrolimus before the morning blood draw",
+        "Never stop tacrolimus on your own",
+        "Hold amlodipine if you feel faint",
+        "Do not exceed 2 g of acetaminophen a day",
+        "If creatinine is above 2.0, repeat BMP in 1 week",
+    ],
+)
+def test_an_instruction_that_changes_no_medicine_is_quoted_whole(words):
+    plan, result, _ = planned(TACROLIMUS, note(f"INSTRUCTIONS:\n{words}."))
+    assert len(about(plan, f"\u201c{words}\u201d")) == 1
+    assert result.verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Take an extra amlodipine 5 mg if the top number is over 160",
+        "Double the amlodipine if the top number is over 160",
+        "Hold tacrolimus if you have diarrhea",
+        "Take amlodipine twice a day with food",
+        "Wait on the amlodipine until your visit",
+    ],
+)
+def test_one_that_would_change_a_medicine_is_a_question_and_is_not_quoted(words):
+    plan, result, _ = planned(TACROLIMUS, note(f"INSTRUCTIONS:\n{words}."))
+    (question,) = result.blocking("fail", "unknown")
+    assert words in question.message
+    assert about(plan, words) == []
+
+
+def test_a_drug_that_an_instruction_takes_for_granted_is_asked_about_unless_it_is_a_pain_pill():
+    _, result, _ = planned(note("Avoid grapefruit while on tacrolimus. No driving while taking oxycodone."))
+    assert [question.subject for question in result.blocking("fail", "unknown")] == ["tacrolimus"]
+
+
+def test_requests_that_are_merged_keep_each_quotation_and_each_note():
+    summary = note("Repeat the echo in 6 weeks.", id="one")
+    consult = note("Needs an echo with a bubble study in 5 weeks.", "Cardiology consult", id="two")
+    (echo,) = about(planned(summary, consult)[0], "echocardiogram")
+    assert "Repeat the echo" in echo.details and "bubble study" in echo.details
+    assert sorted(echo.evidence) == ["DocumentReference/one", "DocumentReference/two"]
+    assert echo.deadline_hours == 35 * 24
+
+
+@pytest.mark.parametrize("other", ["Needs a CT of the abdomen in 3 months.", "Needs a CT in 1 week."])
+def test_a_scan_of_another_place_or_at_another_time_is_another_scan(other):
+    plan, _, _ = planned(note("Repeat chest CT in 3 months."), note(other, "Surgery consult"))
+    assert len(about(plan, "CT scan")) == 2
+
+
+def test_a_finding_is_left_to_a_report_only_if_it_is_in_the_same_organ():
+    report = final_report("Chest CT", "8 mm nodule in the right upper lobe.")
+    summary = note("Incidental lung nodule. Incidental 2 cm thyroid nodule.")
+    consult = note("Incidental 3 cm adrenal nodule.", "Surgery consult")
+    plan, _, _ = planned(report, summary, consult)
+    told = [action.details for action in about(plan, "nodule")]
+    assert [sum(organ in each for each in told) for organ in ("lung", "thyroid", "adrenal")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "remark", "days"),
+    [
+        ("Referral to cardiology", "Must be seen within 5 days", 5),
+        ("Outpatient MRI brain", "New seizures. Please do within 72 hours.", 3),
+        ("Outpatient stress test", "No later than 3/28", 3),
+        ("Home health nursing", "Start of care within 2 days", 2),
+        ("Outpatient colonoscopy", "Not before 6 weeks", 42),
+        ("Referral to cardiology", "Had a stent 2 weeks ago. Chest pain 3 days.", 14),
+        ("Referral to cardiology", "INR in 3 days", 14),
+    ],
+)
+def test_a_remark_gives_its_order_a_deadline(name, remark, days):
+    plan, result, _ = planned(request(name, note=[{"text": remark}]))
+    (action,) = about(plan, name)
+    assert action.deadline_hours == days * 24
+    assert result.verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        ("Therapy note", "Walked on room air. Does not qualify for home oxygen."),
+        ("History and physical", "Was homeless as a young man, now rents a flat."),
+        ("Discharge summary", "INSTRUCTIONS: Hold amlodipine and call if you feel faint."),
+        ("Nurse note", "Unable to name the pill at first, now able. Cannot come Friday, rescheduled."),
+    ],
+)
+def test_ordinary_words_of_a_sound_stay_raise_no_question(kind, words):
+    summary = note("He did well.", date="2025-03-25T05:00:00-05:00")
+    assert planned(summary, note(words, kind))[1].blocking("fail", "unknown") == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        ("Therapy note", "Needs two liters but does not qualify for home oxygen."),
+        ("Discharge summary", "INSTRUCTIONS: Stop amlodipine and call if you feel faint."),
+        ("Discharge summary", "INSTRUCTIONS: Hold amlodipine for 3 days and call if you feel faint."),
+        ("Nurse note", "Unable to name the pill. Cannot come Friday, needs to be rescheduled."),
+    ],
+)
+def test_their_near_misses_still_do(kind, words):
+    summary = note("He did well.", date="2025-03-25T05:00:00-05:00")
+    assert planned(summary, note(words, kind))[1].blocking("fail", "unknown")
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        ("Cardiology consult", "RECOMMENDATIONS: NPO after midnight for cardioversion."),
+        ("Case management note", "Wife will drive."),
+        ("Discharge summary", "INSTRUCTIONS: If you have no bowel movement in 2 days, take Miralax."),
+    ],
+)
+def test_what_is_for_the_ward_or_only_half_a_sentence_is_not_told_to_the_patient(kind, words):
+    assert about(planned(note(words, kind))[0], "Your team wrote") == []
+
+
+def test_a_nurses_echo_does_not_replace_the_summarys_instruction():
+    summary = note("INSTRUCTIONS: Do not drive or climb ladders.", date="2025-03-25T05:00:00-05:00")
+    assert about(planned(summary, note("She will not drive.", "Nurse note"))[0], "ladders")

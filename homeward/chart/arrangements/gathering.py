@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from homeward.chart.arrangements import people
+from homeward.chart.arrangements.deadlines import due_by_remark
 from homeward.chart.arrangements.requests import as_order, purpose_of
 from homeward.chart.chart import is_stay
 from homeward.chart.concepts import codes_or_words, name_of, names, text_of
@@ -96,7 +97,9 @@ def _equipment(stay: StayChart, order: Json) -> Order | Aside:
     name = name_of(order.get("codeCodeableConcept")) or text_of(
         (order.get("codeReference") or {}).get("display")
     )
-    found = Order(reference=reference_to(order), name=name or "Equipment with no name", kind="equipment")
+    name = name or "Equipment with no name"
+    due = due_by_remark(stay, order, name)
+    found = Order(reference=reference_to(order), name=name, kind="equipment", due=due)
     return _not_standing(stay, order) or found
 
 

@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 from typing import Literal
 
+from homeward.chart.arrangements.deadlines import due_by_remark
 from homeward.chart.concepts import (
     UnreadableError,
     codes_or_words,
@@ -104,7 +105,7 @@ def as_order(stay: StayChart, request: Json) -> Order:
         name=name,
         kind=kind,
         tests=sorted(labs_in(name) or {lab.id} if lab else labs_in(name)) if kind == "test" else [],
-        due=day,
+        due=min(filter(None, [day, due_by_remark(stay, request, name)]), default=None),
         performer=next((text_of(each.get("display")) for each in request.get("performer") or []), None),
     )
 

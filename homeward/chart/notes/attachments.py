@@ -1,8 +1,20 @@
 """An attachment's content, which is in the record or in a Binary that the record points to."""
 
+import re
+
 from homeward.chart.concepts import UnreadableError
 from homeward.chart.notes.formats import text_of_attachment
 from homeward.chart.references import Json, attachments_of, key_in, objects_in
+
+_POINTS_ELSEWHERE = re.compile(
+    r"\b(?:see|refer to|view|open)\b[^.]{0,30}"
+    r"\b(?:attach\w+|scan(?:ned|s)?|pdf|report|document|media|link|pacs|paper)\b"
+    r"|\b(?:report|results?|document|note|pdf)\b[^.]{0,20}\b(?:attached|scanned)\b"
+    r"|^\W*(?:attached|scanned)\b",
+    re.IGNORECASE,
+)
+# A longer text has something of its own to say.
+_LONGEST_COVER_NOTE = 120
 
 
 def attached_text(record: Json) -> str:
@@ -14,10 +26,18 @@ def attached_text(record: Json) -> str:
     failure = UnreadableError("its text was not given")
     for _, parts in sorted(by_type.items(), key=lambda each: "pdf" in each[0]):
         try:
-            return "\n\n".join(map(text_of_attachment, parts))
+            text = "\n\n".join(map(text_of_attachment, parts))
         except UnreadableError as error:
             failure = error
+            continue
+        if text.strip() and not points_elsewhere(text):
+            return text
     raise failure
+
+
+def points_elsewhere(text: str) -> bool:
+    """Whether it only stands in for the real text, as "See scanned report" does."""
+    return len(text.strip()) <= _LONGEST_COVER_NOTE and bool(_POINTS_ELSEWHERE.search(text))
 
 
 def binary_key(attachment: Json) -> str | None:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from homeward.chart.notes.clauses import Clause
 from homeward.chart.notes.deadlines import NO_TIMES, Times
 from homeward.chart.notes.instructions import drugs_avoided, instruction_in, is_a_warning
-from homeward.chart.notes.lexicon import ANY_DOCTOR, DRUGS_TO_AVOID, WARNING_SIGNS
+from homeward.chart.notes.lexicon import ANY_DOCTOR, DRUGS_TO_AVOID, OTHER_CARE, WARNING_SIGNS
 from homeward.chart.notes.requests import Asked, requests_in
 from homeward.chart.notes.said import AHEAD_SECTIONS, LISTING_SECTIONS, Passage, Said
 from schemas.notes import StatementKind
@@ -36,7 +36,7 @@ def about_care(passage: Passage) -> Iterator[Said]:
         return
     runs = _runs(passage)
     _share_deadlines(runs)
-    for run in runs:
+    for run in (each for each in runs if not _is_only_an_if(passage, each)):
         said = Said(run.kind, passage.quote(_start_of(passage, run), run.end), run.subject, run.times)
         said.is_lasting = (
             run.first.has("after_discharge", "leaving", "told") or passage.section in LISTING_SECTIONS
@@ -48,6 +48,12 @@ def about_care(passage: Passage) -> Iterator[Said]:
                 continue
             said.kind, said.quote = "conditional", passage.quote(0, len(passage.text), run.first.start)
         yield said
+
+
+def _is_only_an_if(passage: Passage, run: _Run) -> bool:
+    """ "If you have no bowel movement" tells the patient nothing without the rest of its sentence."""
+    is_cut_off = run.end == run.first.end and run.first is not passage.clauses[-1]
+    return run.subject == OTHER_CARE and run.first.own.place_of("if") == 0 and is_cut_off
 
 
 def _runs(passage: Passage) -> list[_Run]:

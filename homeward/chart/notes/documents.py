@@ -36,10 +36,22 @@ _ROLES: list[tuple[Role, str]] = [
 ]
 _PAPERWORK = re.compile(
     r"consent|insurance card|photo|driver|privacy|hipaa|face ?sheet|medicare (notice|letter)"
-    r"|important message|advance directive|living will|power of attorney|[pm]olst"
-    r"|rhythm strip|tracing|\b(ecg|ekg)\b|belongings",
+    r"|important message|rhythm strip|tracing|\b(ecg|ekg)\b|belongings",
     re.IGNORECASE,
 )
+# These outweigh a word for paperwork, as in "Cardiology consult with ECG".
+_CLINICAL = re.compile(
+    r"consult|summary|progress|operative (note|report)|stress|holter|against medical advice|refusal",
+    re.IGNORECASE,
+)
+# The numbers are LOINC's codes for an advance directive and for a portable medical order.
+_DIRECTIVE = re.compile(
+    r"advance\w* (\w+ ){0,2}(directive|plan)|living will|life.sustaining|scope of treatment|resuscitat"
+    r"|code status|\b([pm]olst|dnr|dnar|42348-3|75320-2|93037-0)\b",
+    re.IGNORECASE,
+)
+# It says who may decide, and not what is to be done.
+_PROXY = re.compile(r"power of attorney|proxy|guardianship", re.IGNORECASE)
 _WITH_REMARKS = (
     "ServiceRequest",
     "DeviceRequest",
@@ -123,23 +135,38 @@ def _written(stay: StayChart, replaced: set[str], record: Json) -> Note | Aside 
     attachments = [each.get("attachment") or {} for each in record.get("content") or []]
     titles = [record.get("title"), record.get("description"), *(each.get("title") for each in attachments)]
     called = [*(name for each in concepts for name in names(each)), *filter(None, map(text_of, titles))]
-    role = _role(" ".join([*codes(*concepts), *called]))
+    described = " ".join([*codes(*concepts), *called])
+    role = _role(described)
     when = _written_at(stay, record)
-    if aside := _why_it_is_of_another_time(stay, record, when, role):
-        return aside
     name = next(iter(called), "Note")[:_LONGEST_NAME]
+    if aside := _why_it_is_of_another_time(stay, record, when, role):
+        if _DIRECTIVE.search(described) and not stay.is_later(when):
+            why = f"An advance directive from before this stay ({name}) was not read, and may still stand."
+            stay.unread(record, why, matters=False)
+        return aside
     try:
         text = text_in(record)
     except UnreadableError as error:
-        if _PAPERWORK.search(" ".join(called)):
-            return Aside.NO_BEARING
-        stay.unread(record, f"A note ({name}) was not read, because {error}. Read it yourself.")
-        return None
+        return _account_for_unread(stay, record, described, f"({name}) was not read, because {error}")
     if _OWN_HEADING.match(text):  # A server need not keep the identifier that it was sent.
         return Aside.OUR_OWN
     if role == "ward" and _OPENS_AS_A_CONSULT.match(text):
         role = "consult"
     return Note(reference_to(record), name, role, local_time(stay, when), text)
+
+
+def _account_for_unread(stay: StayChart, record: Json, described: str, not_read: str) -> Aside | None:
+    """Only paperwork is set aside. `not_read` has the record's name and the cause."""
+    is_clinical = bool(_CLINICAL.search(described))
+    if _DIRECTIVE.search(described):
+        stay.unread(record, f"An advance directive {not_read}. Check that the plan keeps to it.")
+    elif _PROXY.search(described) and not is_clinical:
+        stay.unread(record, f"A form that names who decides for the patient {not_read}.", matters=False)
+    elif _PAPERWORK.search(described) and not is_clinical:
+        return Aside.NO_BEARING
+    else:
+        stay.unread(record, f"A note {not_read}. Read it yourself.")
+    return None
 
 
 def _why_it_does_not_stand(record: Json, replaced: set[str]) -> Aside | None:

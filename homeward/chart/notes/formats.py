@@ -7,6 +7,7 @@ import logging
 from collections.abc import Callable
 from email.message import Message
 from functools import lru_cache
+from typing import Any
 
 from lxml import etree
 from striprtf.striprtf import rtf_to_text
@@ -26,6 +27,9 @@ _CELLS = {"td", "th"}
 _NOT_TEXT = ("head", "script", "style", "del", "s", "strike")
 # Fewer letters than this on a page are a fax header or a stamp, on a picture.
 _FEWEST_LETTERS_A_PAGE = 20
+# A picture of so many pixels is no logo. Beside one, a page needs more letters than a fax header has.
+_SMALLEST_SCAN = 500_000
+_FEWEST_LETTERS_BESIDE_A_SCAN = 200
 
 # It logs pieces of the file that it cannot parse.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
@@ -107,6 +111,7 @@ def _pdf(content: bytes, _: str | None) -> str:
     try:
         pages = PdfReader(io.BytesIO(content)).pages
         texts = [page.extract_text() for page in pages] if len(pages) <= MOST_PAGES else None
+        has_a_scan = any(map(_is_a_scanned_page, pages, texts or []))
     except Exception:  # A damaged file raises errors of many types.
         raise UnreadableError("its PDF could not be opened") from None
     if texts is None:
@@ -114,7 +119,18 @@ def _pdf(content: bytes, _: str | None) -> str:
     text = "\n".join(texts)
     if sum(map(str.isalpha, text)) < _FEWEST_LETTERS_A_PAGE * len(texts):
         raise UnreadableError("it is a scan")
+    if has_a_scan:
+        raise UnreadableError("at least one of its pages is a scan")
     return text
+
+
+def _is_a_scanned_page(page: Any, text: str) -> bool:
+    if sum(map(str.isalpha, text)) >= _FEWEST_LETTERS_BESIDE_A_SCAN:
+        return False
+    if "/Resources" not in page or "/XObject" not in page["/Resources"]:
+        return False
+    drawn = [each.get_object() for each in page["/Resources"]["/XObject"].values()]
+    return any(each["/Width"] * each["/Height"] >= _SMALLEST_SCAN for each in drawn if "/Width" in each)
 
 
 def _laid_out(root: etree._Element) -> str:

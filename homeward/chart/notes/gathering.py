@@ -26,10 +26,13 @@ MOST_OF_A_KIND = 45
 class FromNotes:
     statements: list[Statement]
     barriers: list[Statement]
+    unread_by_model: list[str]
 
 
-def from_notes(stay: StayChart, arranged: Arrangements, pointers: Pointers) -> FromNotes:
-    notes = [*written_notes(stay), *other_texts(stay)]
+def from_notes(stay: StayChart, arranged: Arrangements, pointers: Pointers | None) -> FromNotes:
+    """`pointers` is None where no model is to read the notes."""
+    written = written_notes(stay)
+    notes = [*written, *other_texts(stay)]
     said = [*coded_barriers(stay, arranged)]
     summed_up = max(
         (each.written_at for each in notes if each.role == "summary" and each.written_at), default=None
@@ -42,15 +45,17 @@ def from_notes(stay: StayChart, arranged: Arrangements, pointers: Pointers) -> F
     heard.sort(key=lambda each: (-each.hours, each.note.role == "summary"))
     found = _within_bounds(stay, standing(each for each in heard if not each.said.pointed_out_by_model))
     if pointers:  # Weighed apart, so that what a model says can overrule nothing that code found.
-        found += _latest([each for each in standing(heard) if each.pointed_out_by_model])
+        found += _within_bounds(stay, [each for each in standing(heard) if each.pointed_out_by_model])
+    unread = [] if pointers is None else [each for each in written if each.version not in pointers]
     in_words = {note.reference for note in notes}
     return FromNotes(
         statements=[each for each in found if each.reference in in_words],
         barriers=[each for each in found if each.kind == "barrier"],
+        unread_by_model=[note.reference for note in unread if note.text],
     )
 
 
-def _said_in(stay: StayChart, note: Note, pointers: Pointers) -> Iterator[Said]:
+def _said_in(stay: StayChart, note: Note, pointers: Pointers | None) -> Iterator[Said]:
     today = (note.written_at or stay.as_of.astimezone(stay.zone)).date()
     found = read_note(note, today)
     yield from found

@@ -64,6 +64,8 @@ def _is_an_order(passage: Passage, clause: Clause, topic: str, is_forbidden: boo
     own, section = clause.own, passage.section
     if section == "history":
         return own.has("ahead")
+    if topic == "driving" and own.place_of("relative") == 0 and not is_forbidden:
+        return False  # "Wife will drive" is the ride home.
     if clause.tense == "ahead" or own.has("as_able") or own.words[0] in _HEADED:
         return True
     if section in AHEAD_SECTIONS - {"medicines"}:

@@ -17,6 +17,7 @@ ANY_DOCTOR = "doctor"
 WARNING_SIGNS = "warning signs"
 OTHER_CARE = "care at home"
 DRUGS_TO_AVOID = "medicines to avoid"
+HOW_TO_TAKE = "how to take a medicine"
 # The services that are things to have at home.
 EQUIPMENT = ("oxygen", "a breathing machine", "a walking aid", "a brace or support", "home equipment")
 
@@ -101,10 +102,9 @@ def is_known(word: str) -> bool:
 
 
 @cache
-@cache
-def pattern_of(kind: str, thing: str) -> re.Pattern[str]:
+def pattern_of(kind: str, thing: str, file: str = "things") -> re.Pattern[str]:
     """Finds the thing in a plan, by Homeward's name for it or by a note's."""
-    phrases = [thing.lower(), *_listed(table("things")[kind][thing])]
+    phrases = [thing.lower(), *_listed(table(file)[kind][thing])]
     each = [r"\b" + r"\W*".join(WORD.findall(phrase)) + r"\b" for phrase in phrases]
     return re.compile("|".join(each), re.IGNORECASE)
 

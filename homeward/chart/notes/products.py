@@ -48,9 +48,10 @@ def products_in(passage: Passage, clause: Clause) -> Iterator[Named]:
     text = passage.text
     mentions: list[Mention[Drug]] = []
     for each in passage.drugs_in(clause):
+        joints = ("(",) if "alternate" in clause.own.words else ("with", "(")
         is_the_same = mentions and (
             each.meaning.is_within(mentions[-1].meaning)
-            or text[mentions[-1].end : each.start].strip().lower() in ("with", "(")
+            or text[mentions[-1].end : each.start].strip().lower() in joints
         )
         if not is_the_same and not _NOT_THE_DRUG.match(text, each.end):
             mentions.append(each)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from homeward.chart.notes.allergies import about_allergies
 from homeward.chart.notes.barriers import barriers_at
 from homeward.chart.notes.care import about_care
+from homeward.chart.notes.cautions import caution_in
 from homeward.chart.notes.documents import Note
 from homeward.chart.notes.drugs import about_drugs
 from homeward.chart.notes.layout import Sentence, sentences
@@ -29,8 +30,10 @@ def read_note(note: Note, today: date) -> list[Said]:
     found: list[Said] = []
     so_far = DrugsSoFar()
     for at, (passage, by_itself) in enumerate(parsed):
-        found += by_itself
-        found += about_drugs(passage, so_far)
+        said = [*by_itself, *about_drugs(passage, so_far)]
+        found += said
+        if caution := caution_in(passage, said, is_summary=note.role == "summary"):
+            found.append(caution)
         if passage.has("that", "lasting") and passage.has("forbid", "stop"):
             found += _stopped_by_a_pronoun(passages[max(at - 3, 0) : at + 1], note)
         found += barriers_at(passages, at, note)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from homeward.chart.concepts import name_of
 from homeward.chart.notes.attachments import attached_text
-from homeward.chart.notes.formats import text_of_html, within_the_limit
+from homeward.chart.notes.formats import text_of_attachment, text_of_html, within_the_limit
 from homeward.chart.references import Json
 from homeward.chart.results.report_text import full_text, is_a_note
 
@@ -18,9 +18,11 @@ def text_in(record: Json) -> str:
         return within_the_limit(attached_text(record))
     if kind == "Composition":
         return within_the_limit("\n\n".join(_sections(record)))
+    payload = record.get("payload") or []
     pieces = [
         record.get("description"),
-        *(each.get("contentString") for each in record.get("payload") or []),
+        *(each.get("contentString") for each in payload),
+        *(text_of_attachment(each["contentAttachment"]) for each in payload if "contentAttachment" in each),
         *(each.get("text") for each in record.get("note") or []),
     ]
     return within_the_limit("\n".join(filter(None, pieces)))

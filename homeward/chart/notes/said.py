@@ -83,10 +83,21 @@ class Passage:
         words = clause.own.words
         following = self.clauses[at + 1 : at + 2]
         is_tail = any(each.own.place_of("if") == 0 and each.joint == "," for each in following)
-        return (clause.own.has("if") and not {"sooner", "earlier"} & set(words)) or is_tail
+        return (
+            _is_a_sick_day_rule(clause, following)
+            or (clause.own.has("if") and not {"sooner", "earlier"} & set(words))
+            or is_tail
+        )
 
     def quote(self, start: int, end: int, around: int | None = None) -> str:
         return quoted(self.text, start, end, around)
+
+
+def _is_a_sick_day_rule(clause: Clause, following: list[Clause]) -> bool:
+    """In "hold it and call if your pulse is slow", the "if" governs both."""
+    is_a_call = any(each.joint == "and" and each.own.comes_before("call", "if") for each in following)
+    has_no_end = not clause.own.has("lasting") and "for" not in clause.own.words
+    return is_a_call and clause.own.place_of("hold") == 0 and has_no_end
 
 
 def quoted(text: str, start: int, end: int, around: int | None = None) -> str:

@@ -13,10 +13,12 @@ from homeward.chart.notes.lexicon import (
     ANY_TEST,
     BLOOD_TESTS,
     DRUGS_TO_AVOID,
+    HOW_TO_TAKE,
     OTHER_CARE,
     WARNING_SIGNS,
 )
 from homeward.chart.notes.said import Said
+from homeward.chart.notes.sites import is_elsewhere
 from homeward.knowledge.entries.barriers import barriers
 from schemas.notes import Statement
 
@@ -29,11 +31,19 @@ _FORBIDS = re.compile(
     r"^(?:quit|stop) |^no (?!\w+ (?:\w+ )?orders)|\b(?:avoid|(?:do|should|must|may|is) not|not to|refrain)\b",
     re.IGNORECASE,
 )
-_LIMITS = ("diet", "fluids", "weight bearing", "weighing", "lifting", "driving", "code status", WARNING_SIGNS)
+# "NPO after midnight" is for a procedure in the hospital.
+_FOR_THAT_DAY = re.compile(r"\b(?:midnight|mn|tonight|tomorrow)\b", re.IGNORECASE)
+_LIMITS = (
+    *("diet", "fluids", "weight bearing", "weighing", "lifting", "driving", "code status"),
+    *(WARNING_SIGNS, HOW_TO_TAKE),
+)
 # So that time grows with the text. An older statement than these stays, and is never lost.
 _MOST_COMPARED = 8
 # Statements with one of these subjects may be about different things.
-_MANY_OF_ONE_NAME = ("", BLOOD_TESTS, ANY_DOCTOR, ANY_TEST, OTHER_CARE, WARNING_SIGNS, DRUGS_TO_AVOID)
+_MANY_OF_ONE_NAME = (
+    *("", BLOOD_TESTS, ANY_DOCTOR, ANY_TEST),
+    *(OTHER_CARE, WARNING_SIGNS, DRUGS_TO_AVOID, HOW_TO_TAKE),
+)
 _OF_DRUGS = ("medicine", "stop")
 
 
@@ -95,7 +105,10 @@ def _overrules(later: Heard, earlier: Heard) -> bool:
     if new.kind == "pending":
         return new.subject == old.subject
     if new.kind == "instruction":  # "Cardiac diet" does not replace "2 g of sodium".
-        return _particulars(old.quote) <= _particulars(new.quote)
+        is_an_echo = earlier.note.role == "summary" and later.note.role == "ward"
+        return not is_an_echo and _particulars(old.quote) <= _particulars(new.quote)
+    if new.kind in ("test", "finding") and is_elsewhere(old.quote, new.quote):
+        return False
     # Two scans may both be wanted. A deadline is revised in the same kind of note that set it.
     is_revised = later.note.name == earlier.note.name and later.note.role != "consult"
     return is_revised or old.times.due in (None, new.times.due)
@@ -169,6 +182,8 @@ def _outlasts_the_stay(heard: Heard) -> bool:
     if said.kind == "pending":
         return is_current or role == "consult"
     if said.kind == "instruction":
+        if _FOR_THAT_DAY.search(said.quote) and not said.is_lasting:
+            return False
         is_for_weeks = said.subject in ("driving", "lifting") and role != "admission"
         return _is_a_limit(said) and (role == "consult" or is_for_weeks or (said.is_lasting and is_current))
     if said.kind == "medicine":

@@ -12,6 +12,7 @@ from homeward.chart.results.report_text import full_text
 from homeward.chart.results.reports import reports
 from homeward.chart.results.samples import Sample, parts_of, sample_of, values_within
 from homeward.chart.results.series import latest
+from homeward.chart.results.unread_reports import note_unread_reports
 from homeward.chart.stay import StayChart
 from schemas.diagnosis import Diagnosis
 from schemas.results import Culture, PendingResult, Report, Result, UnreadResult
@@ -41,6 +42,7 @@ def observed(stay: StayChart) -> Observed:
     measured = latest(stay, records.samples)
     cultured = cultures(stay, records.in_words)
     others = [record for record in records.in_words if reference_to(record) not in cultured.records]
+    note_unread_reports(stay)
     awaited = pending(stay)
     named = {result.name for result in awaited}
     return Observed(

@@ -41,7 +41,7 @@ def _attached(report: Json) -> str:
     try:
         text = attached_text(report)
     except UnreadableError:
-        return ""  # The reader of reports says so, if there is no conclusion either.
+        return ""  # `note_unread_reports` says so.
     text = re.sub(r"[^\S\n]+", " ", text)
     # A line that was wrapped goes on in lower case.
     text = re.sub(r" ?\n\s*+(?=[a-z])", " ", re.sub(r"\n\s+", "\n", text))

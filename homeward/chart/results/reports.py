@@ -53,8 +53,6 @@ def _report(stay: StayChart, record: Json) -> Report | Aside | None:
         return None
     name = name_of(record.get("code")) or "Unnamed report"
     text = _text_of_report(stay, record) if is_report else _text_of_observation(record)
-    if not text and record.get("presentedForm"):
-        stay.unread(record, f"The report of {name} is an attachment that was not read.", matters=False)
     findings, denied = _findings(name, text)
     if not (findings or (is_report and text)):
         return Aside.NO_BEARING

@@ -75,7 +75,8 @@ def _together(needs: Sequence[Need]) -> Action:
     days = first.within_days
     is_service = first.kind == "teach" and first.subject and first.owner and days
     category = first.category or ("follow_up" if is_service else _CATEGORIES.get(first.kind, "education"))
-    cited = list(dict.fromkeys(need.noted.reference for need in needs if need.noted))
+    noted = [said for need in needs for said in (need.noted, *need.also_noted) if said]
+    cited = list(dict.fromkeys(said.reference for said in noted))
     owner = next((need.owner for need in needs if need.must and need.owner), first.owner)
     return Action(
         type=category,

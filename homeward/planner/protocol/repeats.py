@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from homeward.chart.notes.sites import is_elsewhere
 from homeward.needs.need import Need
-from schemas.notes import TEAM_WROTE
+from schemas.notes import TEAM_WROTE, Statement
 
 _EMERGENCY = re.compile(r"\b(911|emergency room)\b")
 _WORD = re.compile(r"[a-z0-9]+")
 _FILLER = re.compile(r"an?|and|any|are|for|gets?|have|if|is|it|of|or|that|the|to|you|your")
 # Enough of a word to tell "faint" from "fever", and to take "fainting" for "faint".
 _STEM = 5
+# A test that is due this many times later than another is served by it (Homeward policy).
+_NEAR_ENOUGH = 1.5
 _TAUGHT_WELL_ENOUGH = ("smoking", "alcohol", "drug use", "medicines to avoid", "code status")
 _TOO_GENERAL = ("", "test", "blood tests", "scan", "screening test", "home equipment")
 
@@ -48,7 +51,7 @@ def _is_served_by(need: Need, noted: Need) -> bool:
     """The note's test in 6 weeks will do for an entry's in 8."""
     if need.noted or need.is_arranged or need.kind != "test" or not (need.within_days and noted.within_days):
         return False
-    is_near = noted.within_days <= need.within_days <= 1.5 * noted.within_days
+    is_near = noted.within_days <= need.within_days <= _NEAR_ENOUGH * noted.within_days
     return is_near and set(need.tests) <= set(noted.tests)
 
 
@@ -61,10 +64,22 @@ def _is_the_same_thing(noted: Need, other: Need) -> bool:
         return other.kind == "teach"  # Both come from one report.
     if noted.noted.kind == "instruction":
         return noted.noted.subject in _TAUGHT_WELL_ENOUGH and other.kind == "teach" and _meets(other, noted)
-    if other.noted and (other.noted.kind, other.noted.subject) != (noted.noted.kind, noted.noted.subject):
+    if other.noted and _are_two_things(noted.noted, other.noted):
+        return False
+    if noted.noted.kind in ("test", "finding") and is_elsewhere(noted.noted.quote, other.say):
         return False
     is_as_urgent = bool(other.within_days) == bool(noted.within_days) or noted.noted.within_days is None
     return is_as_urgent and _meets(other, noted) and noted.noted.subject not in _TOO_GENERAL
+
+
+def _are_two_things(one: Statement, other: Statement) -> bool:
+    """A scan in a week and a scan in three months are two scans."""
+    if (one.kind, one.subject) != (other.kind, other.subject):
+        return True
+    if one.kind != "test" or not (one.within_days and other.within_days):
+        return False
+    sooner, later = sorted([one.within_days, other.within_days])
+    return later > _NEAR_ENOUGH * sooner
 
 
 def _with_the_note(need: Need, noted: Need) -> Need:
@@ -73,9 +88,10 @@ def _with_the_note(need: Need, noted: Need) -> Need:
     is_sooner = noted.noted.within_days and need.within_days and noted.noted.within_days < need.within_days
     return replace(
         need,
-        say=f"{need.say}{has_a_quotation}{quotation}" if "\u201c" not in need.say else need.say,
+        say=f"{need.say}{has_a_quotation}{quotation}" if quotation not in need.say else need.say,
         within_days=noted.within_days if is_sooner else need.within_days,
         noted=need.noted or noted.noted,
+        also_noted=(*need.also_noted, noted.noted),
     )
 
 
