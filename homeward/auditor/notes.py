@@ -27,6 +27,7 @@ _BARE_NUMBER = re.compile(
     r"(?: [A-Z]{2})?(?: to)? (\d[\d.,]*)(?= (?:po|[bqt]id|q\w+|daily|nightly|twice)\b|$)", re.I
 )
 _A_RATE = re.compile(r"\b(?:[bqt]\.?i\.?d|q\.? ?\d|daily|nightly|weekly|twice|times|every)", re.IGNORECASE)
+_AFTER_THE_COURSE = re.compile(r"after (?:that|this|then)\b", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _CONDITION = re.compile(r"\bif\b", re.IGNORECASE)
 _WHILE_ON = re.compile(r"\bwhile (?:\w+ ){0,2}?(?:on|taking) (.*)", re.IGNORECASE)
@@ -71,7 +72,7 @@ def _found_by_code(notes: list[Statement], kind: str) -> list[Statement]:
 
 def _ends_or_waits(said: Statement, drug: Instruction) -> bool:
     if said.within_days is None:
-        return drug.step.start is not None
+        return drug.step.start is not None or (drug.has_end and bool(_AFTER_THE_COURSE.match(said.quote)))
     days = drug.duration_days or drug.step.days
     return days <= said.within_days + _LEEWAY_DAYS if days else drug.has_end
 

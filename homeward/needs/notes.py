@@ -248,7 +248,8 @@ def _teaching(said: Statement, case: Case) -> str | None:
         return f"Do not take {names}."
     if not can_be_told(said, case):
         return None  # That is a question for the prescriber too.
-    if " " not in said.quote or _SAYS_NOTHING.fullmatch(plain(said.quote)):
+    is_a_fragment = " " not in said.quote and said.subject != "weight bearing"  # "NWB" is a whole order.
+    if is_a_fragment or _SAYS_NOTHING.fullmatch(plain(said.quote)):
         return None
     return f"{TEAM_WROTE}{said.quotation()}."
 

@@ -8,7 +8,19 @@ from homeward import audit
 from homeward.follow_through.duties import duties_in
 from homeward.planner.brief import Brief
 from homeward.planner.protocol import protocol_plan
-from tests.charts import DEFAULT, PATIENT, appointment, final_report, note, prescription, request, snapshot
+from tests.charts import (
+    DEFAULT,
+    LAST_MORNING,
+    PATIENT,
+    SECOND_DAY,
+    appointment,
+    final_report,
+    note,
+    prescription,
+    procedure,
+    request,
+    snapshot,
+)
 from tests.plans import AMLODIPINE
 
 
@@ -193,6 +205,7 @@ def test_a_remark_gives_its_order_a_deadline(name, remark, days):
         ("History and physical", "Was homeless as a young man, now rents a flat."),
         ("Discharge summary", "INSTRUCTIONS: Hold amlodipine and call if you feel faint."),
         ("Nurse note", "Unable to name the pill at first, now able. Cannot come Friday, rescheduled."),
+        ("Nurse note", "Had a brown BM, no black or bloody stools. New dressing on. Has not had lunch."),
     ],
 )
 def test_ordinary_words_of_a_sound_stay_raise_no_question(kind, words):
@@ -219,6 +232,7 @@ def test_their_near_misses_still_do(kind, words):
     [
         ("Cardiology consult", "RECOMMENDATIONS: NPO after midnight for cardioversion."),
         ("Case management note", "Wife will drive."),
+        ("Surgery consult", "RECOMMENDATIONS: If it bleeds again, call IR."),
         ("Discharge summary", "INSTRUCTIONS: If you have no bowel movement in 2 days, take Miralax."),
     ],
 )
@@ -229,3 +243,44 @@ def test_what_is_for_the_ward_or_only_half_a_sentence_is_not_told_to_the_patient
 def test_a_nurses_echo_does_not_replace_the_summarys_instruction():
     summary = note("INSTRUCTIONS: Do not drive or climb ladders.", date="2025-03-25T05:00:00-05:00")
     assert about(planned(summary, note("She will not drive.", "Nurse note"))[0], "ladders")
+
+
+def test_a_consultants_diet_for_the_first_days_does_not_go_home():
+    early = note("RECOMMENDATIONS: NPO until swallow screen.", "Neurology consult", date=SECOND_DAY)
+    assert about(planned(early)[0], "NPO") == []
+    assert about(planned(early | {"date": LAST_MORNING})[0], "NPO")
+
+
+@pytest.mark.parametrize(
+    ("order", "words", "is_asked"),
+    [
+        (
+            ("Oxycodone", "5 mg every 6 hours as needed for 3 days"),
+            "Wean off oxycodone as pain allows",
+            False,
+        ),
+        (("Oxycodone", "5 mg every 6 hours as needed for 3 days"), "Stop oxycodone", True),
+        (("Famotidine", "20 mg daily for 14 days"), "After that, stop famotidine", False),
+        (("Famotidine", "20 mg daily"), "After that, stop famotidine", True),
+    ],
+)
+def test_a_stop_that_lies_ahead_agrees_with_a_course_that_ends(order, words, is_asked):
+    _, result, _ = planned(prescription(*order), note(f"INSTRUCTIONS: {words}."))
+    assert ("note-stops-medicine" in {each.rule for each in result.blocking("fail")}) is is_asked
+
+
+@pytest.mark.parametrize(
+    ("words", "verdict"),
+    [("He could not afford amlodipine.", "pass"), ("He still cannot afford amlodipine.", "rejected")],
+)
+def test_a_summarys_history_does_not_reopen_a_barrier_that_was_settled(words, verdict):
+    settled = note("Amlodipine was filled and is in hand.", "Social work note", date=SECOND_DAY)
+    assert planned(settled, note(words))[1].verdict == verdict
+
+
+def test_a_surgeons_terse_orders_are_kept_and_a_removal_has_a_deadline():
+    summary = note("INSTRUCTIONS: NWB.\nFOLLOW-UP: Staple removal.")
+    plan, _, _ = planned(summary, procedure("Right total knee arthroplasty"))
+    (removal,) = about(plan, "Staple removal")
+    assert removal.deadline_hours == 14 * 24
+    assert about(plan, "NWB")

@@ -36,7 +36,7 @@ def about_care(passage: Passage) -> Iterator[Said]:
         return
     runs = _runs(passage)
     _share_deadlines(runs)
-    for run in (each for each in runs if not _is_only_an_if(passage, each)):
+    for run in (each for each in runs if not _is_only_an_opening(passage, each)):
         said = Said(run.kind, passage.quote(_start_of(passage, run), run.end), run.subject, run.times)
         said.is_lasting = (
             run.first.has("after_discharge", "leaving", "told") or passage.section in LISTING_SECTIONS
@@ -50,10 +50,11 @@ def about_care(passage: Passage) -> Iterator[Said]:
         yield said
 
 
-def _is_only_an_if(passage: Passage, run: _Run) -> bool:
+def _is_only_an_opening(passage: Passage, run: _Run) -> bool:
     """ "If you have no bowel movement" tells the patient nothing without the rest of its sentence."""
     is_cut_off = run.end == run.first.end and run.first is not passage.clauses[-1]
-    return run.subject == OTHER_CARE and run.first.own.place_of("if") == 0 and is_cut_off
+    opens = run.first.own.place_of("if") == 0 or run.first.own.words[:1] in (["after"], ["when"], ["once"])
+    return run.subject == OTHER_CARE and opens and is_cut_off
 
 
 def _runs(passage: Passage) -> list[_Run]:

@@ -73,7 +73,9 @@ def _with_its_verb(passage: Passage, at: int, end: int) -> tuple[int, int]:
     clauses = passage.clauses
     says_so = [each for each in clauses if each.own.has("stop", "stopped", "forbid", "replacing", "replaced")]
     nearest = min(says_so, key=lambda each: abs(each.start - clauses[at].start), default=clauses[at])
-    return min(nearest.start, clauses[at].start), max(nearest.end, end, clauses[at].end)
+    opens_with_a_time = at == 1 and clauses[0].is_bare and clauses[0].own.words[:1] == ["after"]
+    start = 0 if opens_with_a_time else min(nearest.start, clauses[at].start)
+    return start, max(nearest.end, end, clauses[at].end)
 
 
 def _end_of_directions(passage: Passage, at: int) -> int:

@@ -15,6 +15,7 @@ Stance = Literal["take", "stop", "resumed", "given", "none"]
 _REFERS_BACK = ("it", "this", "was", "is", "has", "were", "will", "should", "stopped", "discontinued", "held")
 # With these, "do not take" sets a limit, and stops nothing.
 _LIMITS = frozenset({"with", "more", "within", "while", "exceed"})
+_AS_THE_PAIN_EASES = re.compile(r"\b(?:as|when|once) (?:\w+ ){0,2}(?:pain|able|tolerated)\b", re.IGNORECASE)
 
 
 @dataclass
@@ -125,6 +126,9 @@ def _how_stopped(passage: Passage, clause: Clause, named: Named, so_far: DrugsSo
     )  # "Hold for SBP < 100"
     if is_a_limit or passage.is_conditional(clause) or clause.has("maybe"):
         return "take" if passage.section == "medicines" else "none"
+    is_an_opioid = not formulary().members("opioid").isdisjoint(named.mention.meaning.parts)
+    if is_an_opioid and _AS_THE_PAIN_EASES.search(passage.words_of(clause)):
+        return "none"
     if {"before", "prior"} & set(named.after.words) and not clause.has("lasting"):
         return "none"  # For a procedure, on a day that the note does not give.
     if _is_resumed_later(passage, clause):

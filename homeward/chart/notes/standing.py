@@ -31,8 +31,13 @@ _FORBIDS = re.compile(
     r"^(?:quit|stop) |^no (?!\w+ (?:\w+ )?orders)|\b(?:avoid|(?:do|should|must|may|is) not|not to|refrain)\b",
     re.IGNORECASE,
 )
-# "NPO after midnight" is for a procedure in the hospital.
-_FOR_THAT_DAY = re.compile(r"\b(?:midnight|mn|tonight|tomorrow)\b", re.IGNORECASE)
+# A consultant's "NPO after midnight" and "call IR if it bleeds" are orders to the staff.
+_FOR_THE_WARD = re.compile(r"\b(?:midnight|mn|tonight|tomorrow|page|call (?:ir|md|icu|rrt))\b", re.IGNORECASE)
+_FOR_A_FEW_DAYS = re.compile(r"\b(?:today|advance|npo (?:until|for|pending))\b", re.IGNORECASE)
+_IN_THE_PAST = re.compile(r"\b(?:could|couldn't|was|were|had|ran)\b", re.IGNORECASE)
+_STILL_SO = re.compile(
+    r"\b(?:is|are|has|cannot|can't|will|won't|still|remains?|again|today|now)\b", re.IGNORECASE
+)
 _LIMITS = (
     *("diet", "fluids", "weight bearing", "weighing", "lifting", "driving", "code status"),
     *(WARNING_SIGNS, HOW_TO_TAKE),
@@ -65,13 +70,30 @@ def hours_before(discharge: datetime, note: Note) -> float:
 
 def standing(oldest_first: Iterable[Heard]) -> list[Statement]:
     by_topic: dict[Hashable, list[Heard]] = defaultdict(list)
+    settled: list[Said] = []
     for heard in oldest_first:
         said, lasts = heard.said, _outlasts_the_stay(heard)
+        if said.kind == "barrier" and said.settles:
+            settled.append(said)
+        elif _retells_what_is_settled(heard, settled):
+            continue
         if lasts or said.settles or said.kind in _OF_DRUGS:
             group = by_topic[_topic(said)]
             kept = [each for each in group[-_MOST_COMPARED:] if not _overrules(heard, each)]
             group[-_MOST_COMPARED:] = [*kept, heard] if lasts and _is_kept(heard, kept) else kept
     return [_statement(heard) for group in by_topic.values() for heard in group]
+
+
+def _retells_what_is_settled(heard: Heard, settled: list[Said]) -> bool:
+    """A summary tells why the patient came in: "he could not afford it". That opens no barrier again."""
+    said = heard.said
+    if said.kind != "barrier" or heard.note.role != "summary":
+        return False
+    is_history = _IN_THE_PAST.search(said.quote) and not _STILL_SO.search(said.quote)
+    alike = [
+        each for each in settled if each.subject == said.subject and each.ingredients == said.ingredients
+    ]
+    return bool(is_history and said.ingredients and alike)
 
 
 def _topic(said: Said) -> Hashable:
@@ -182,7 +204,8 @@ def _outlasts_the_stay(heard: Heard) -> bool:
     if said.kind == "pending":
         return is_current or role == "consult"
     if said.kind == "instruction":
-        if _FOR_THAT_DAY.search(said.quote) and not said.is_lasting:
+        is_stale = not is_current and _FOR_A_FEW_DAYS.search(said.quote)
+        if (is_stale or _FOR_THE_WARD.search(said.quote)) and not said.is_lasting:
             return False
         is_for_weeks = said.subject in ("driving", "lifting") and role != "admission"
         return _is_a_limit(said) and (role == "consult" or is_for_weeks or (said.is_lasting and is_current))

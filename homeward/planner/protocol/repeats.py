@@ -68,7 +68,9 @@ def _is_the_same_thing(noted: Need, other: Need) -> bool:
         return False
     if noted.noted.kind in ("test", "finding") and is_elsewhere(noted.noted.quote, other.say):
         return False
-    is_as_urgent = bool(other.within_days) == bool(noted.within_days) or noted.noted.within_days is None
+    # Teaching has no owner and no deadline, so a test that joined it would be on nobody's list.
+    can_be_taught = noted.noted.within_days is None and noted.noted.kind != "test"
+    is_as_urgent = bool(other.within_days) == bool(noted.within_days) or can_be_taught
     return is_as_urgent and _meets(other, noted) and noted.noted.subject not in _TOO_GENERAL
 
 
