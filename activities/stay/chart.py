@@ -48,7 +48,8 @@ class ChartActivities(Activities):
         row = fetched.row
         stay, profile_id = await profile_for(self.db, row)
         source = (await charts.load_profile(self.db, profile_id)).source
-        pointers = await note_readings.of_patient(self.db, stay.patient_id)
+        readings = await note_readings.of_patient(self.db, stay.patient_id)
+        pointers = readings if self.context.note_reader else readings or None
         amended = await amendments.of_stay(self.db, row.stay_id)
         was_reopened = bool(await followings.reopenings(self.db, row.stay_id))
         made_from = digest_with_code(fetched.chart_id, profile_id, pointers, amended, was_reopened)

@@ -13,10 +13,12 @@ from homeward.chart.notes.lexicon import (
     ANY_TEST,
     BLOOD_TESTS,
     DRUGS_TO_AVOID,
+    HOW_TO_TAKE,
     OTHER_CARE,
     WARNING_SIGNS,
 )
 from homeward.chart.notes.said import Said
+from homeward.chart.notes.sites import is_elsewhere
 from homeward.knowledge.entries.barriers import barriers
 from schemas.notes import Statement
 
@@ -29,11 +31,24 @@ _FORBIDS = re.compile(
     r"^(?:quit|stop) |^no (?!\w+ (?:\w+ )?orders)|\b(?:avoid|(?:do|should|must|may|is) not|not to|refrain)\b",
     re.IGNORECASE,
 )
-_LIMITS = ("diet", "fluids", "weight bearing", "weighing", "lifting", "driving", "code status", WARNING_SIGNS)
+# A consultant's "NPO after midnight" and "call IR if it bleeds" are orders to the staff.
+_FOR_THE_WARD = re.compile(r"\b(?:midnight|mn|tonight|tomorrow|page|call (?:ir|md|icu|rrt))\b", re.IGNORECASE)
+_FOR_A_FEW_DAYS = re.compile(r"\b(?:today|advance|npo (?:until|for|pending))\b", re.IGNORECASE)
+_IN_THE_PAST = re.compile(r"\b(?:could|couldn't|was|were|had|ran)\b", re.IGNORECASE)
+_STILL_SO = re.compile(
+    r"\b(?:is|are|has|cannot|can't|will|won't|still|remains?|again|today|now)\b", re.IGNORECASE
+)
+_LIMITS = (
+    *("diet", "fluids", "weight bearing", "weighing", "lifting", "driving", "code status"),
+    *(WARNING_SIGNS, HOW_TO_TAKE),
+)
 # So that time grows with the text. An older statement than these stays, and is never lost.
 _MOST_COMPARED = 8
 # Statements with one of these subjects may be about different things.
-_MANY_OF_ONE_NAME = ("", BLOOD_TESTS, ANY_DOCTOR, ANY_TEST, OTHER_CARE, WARNING_SIGNS, DRUGS_TO_AVOID)
+_MANY_OF_ONE_NAME = (
+    *("", BLOOD_TESTS, ANY_DOCTOR, ANY_TEST),
+    *(OTHER_CARE, WARNING_SIGNS, DRUGS_TO_AVOID, HOW_TO_TAKE),
+)
 _OF_DRUGS = ("medicine", "stop")
 
 
@@ -55,13 +70,30 @@ def hours_before(discharge: datetime, note: Note) -> float:
 
 def standing(oldest_first: Iterable[Heard]) -> list[Statement]:
     by_topic: dict[Hashable, list[Heard]] = defaultdict(list)
+    settled: list[Said] = []
     for heard in oldest_first:
         said, lasts = heard.said, _outlasts_the_stay(heard)
+        if said.kind == "barrier" and said.settles:
+            settled.append(said)
+        elif _retells_what_is_settled(heard, settled):
+            continue
         if lasts or said.settles or said.kind in _OF_DRUGS:
             group = by_topic[_topic(said)]
             kept = [each for each in group[-_MOST_COMPARED:] if not _overrules(heard, each)]
             group[-_MOST_COMPARED:] = [*kept, heard] if lasts and _is_kept(heard, kept) else kept
     return [_statement(heard) for group in by_topic.values() for heard in group]
+
+
+def _retells_what_is_settled(heard: Heard, settled: list[Said]) -> bool:
+    """A summary tells why the patient came in: "he could not afford it". That opens no barrier again."""
+    said = heard.said
+    if said.kind != "barrier" or heard.note.role != "summary":
+        return False
+    is_history = _IN_THE_PAST.search(said.quote) and not _STILL_SO.search(said.quote)
+    alike = [
+        each for each in settled if each.subject == said.subject and each.ingredients == said.ingredients
+    ]
+    return bool(is_history and said.ingredients and alike)
 
 
 def _topic(said: Said) -> Hashable:
@@ -95,7 +127,10 @@ def _overrules(later: Heard, earlier: Heard) -> bool:
     if new.kind == "pending":
         return new.subject == old.subject
     if new.kind == "instruction":  # "Cardiac diet" does not replace "2 g of sodium".
-        return _particulars(old.quote) <= _particulars(new.quote)
+        is_an_echo = earlier.note.role == "summary" and later.note.role == "ward"
+        return not is_an_echo and _particulars(old.quote) <= _particulars(new.quote)
+    if new.kind in ("test", "finding") and is_elsewhere(old.quote, new.quote):
+        return False
     # Two scans may both be wanted. A deadline is revised in the same kind of note that set it.
     is_revised = later.note.name == earlier.note.name and later.note.role != "consult"
     return is_revised or old.times.due in (None, new.times.due)
@@ -169,6 +204,9 @@ def _outlasts_the_stay(heard: Heard) -> bool:
     if said.kind == "pending":
         return is_current or role == "consult"
     if said.kind == "instruction":
+        is_stale = not is_current and _FOR_A_FEW_DAYS.search(said.quote)
+        if (is_stale or _FOR_THE_WARD.search(said.quote)) and not said.is_lasting:
+            return False
         is_for_weeks = said.subject in ("driving", "lifting") and role != "admission"
         return _is_a_limit(said) and (role == "consult" or is_for_weeks or (said.is_lasting and is_current))
     if said.kind == "medicine":
