@@ -1,5 +1,7 @@
 """Who a token's claims say that a caller is: their name, their roles and their units."""
 
+import re
+
 from schemas.access import Caller, Role, Units
 from schemas.base import one_line
 from workers.settings import Settings
@@ -9,6 +11,14 @@ EVERY_UNIT = "*"
 LONGEST_NAME = 200
 # Entra ID's version 1 tokens have `upn` in place of `preferred_username`.
 _NAMES = ("name", "preferred_username", "upn", "email", "sub")
+# These list what a person is throughout the hospital, and not in Homeward alone.
+_SHARED_CLAIMS = ("realm_access.roles", "groups")
+_OF_GROUPS = re.compile("group|member_?of", re.IGNORECASE)
+_ROLE_SETTINGS: dict[Role, str] = {
+    "reviewer": "oidc_reviewer_role",
+    "operator": "oidc_operator_role",
+    "integration": "oidc_integration_role",
+}
 
 
 def caller_in(claims: Claims, settings: Settings) -> Caller:
@@ -22,8 +32,11 @@ def caller_in(claims: Claims, settings: Settings) -> Caller:
 
 
 def roles_in(claims: Claims, settings: Settings) -> frozenset[Role]:
-    held = [each for path in _role_claims(settings) for each in _listed(claim_at(claims, path))]
-    return frozenset(role for role, name in _role_names(settings).items() if name in held)
+    roles: set[Role] = set()
+    for path in _role_claims(settings):
+        held = _listed(claims, path)
+        roles |= {role for role, name in _role_names(settings, path).items() if name in held}
+    return frozenset(roles)
 
 
 def why_no_role(claims: Claims, settings: Settings) -> str:
@@ -31,9 +44,13 @@ def why_no_role(claims: Claims, settings: Settings) -> str:
     paths = _role_claims(settings)
     if claim_at(claims, "_claim_names.groups") and "groups" in paths:
         return "Entra ID left out the `groups` claim, since the account has too many groups. Use app roles."
-    if sent := [path for path in paths if claim_at(claims, path) is not None]:
-        return f"None of {_quoted(list(_role_names(settings).values()))} is in the claim {_quoted(sent)}."
-    return f"The provider sent no claim {_quoted(paths)}. HOMEWARD_OIDC_ROLES_CLAIM says which to read."
+    faults = [
+        f"None of {_quoted(list(_role_names(settings, path).values()))} is in the claim `{path}`."
+        for path in paths
+        if claim_at(claims, path) is not None
+    ]
+    fault = " ".join(faults) or f"The provider sent no claim {_quoted(paths)}."
+    return f"{fault} HOMEWARD_OIDC_ROLES_CLAIM says which to read."
 
 
 def units_at(claims: Claims, path: str) -> Units:
@@ -62,18 +79,21 @@ def _role_claims(settings: Settings) -> list[str]:
     return ["roles", "realm_access.roles", *(f"resource_access.{each}.roles" for each in clients), "groups"]
 
 
-def _role_names(settings: Settings) -> dict[Role, str]:
-    return {
-        "reviewer": settings.oidc_reviewer_role,
-        "operator": settings.oidc_operator_role,
-        "integration": settings.oidc_integration_role,
-    }
+def _role_names(settings: Settings, path: str) -> dict[Role, str]:
+    """In a shared claim a bare "reviewer" may be anyone's, unless the site chose that claim or that name."""
+    is_shared = path in _SHARED_CLAIMS and not settings.oidc_roles_claim
+    names = {}
+    for role, setting in _ROLE_SETTINGS.items():
+        is_chosen = setting in settings.model_fields_set
+        names[role] = f"homeward-{role}" if is_shared and not is_chosen else getattr(settings, setting)
+    return names
 
 
-def _listed(claim: object) -> list[object]:
-    """A string may be one group whose name has spaces, or several roles."""
+def _listed(claims: Claims, path: str) -> list[object]:
+    """A string may be several roles. A group's name is never split: "Grant reviewer" is no reviewer."""
+    claim = claim_at(claims, path)
     if isinstance(claim, str):
-        return [claim, *claim.split()]
+        return [claim] if _OF_GROUPS.search(path) else [claim, *claim.split()]
     return claim if isinstance(claim, list) else []
 
 
