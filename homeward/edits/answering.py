@@ -124,7 +124,10 @@ def _days(given: GivenAnswer, snapshot: Snapshot, now: datetime) -> int | None:
 def _day_of_discharge(snapshot: Snapshot, now: datetime) -> date:
     banner = snapshot.banner
     local_now = now.astimezone(banner.admitted_at.tzinfo) if banner.admitted_at else now
-    return (banner.discharged_at or banner.expected_discharge or local_now).date()
+    if banner.discharged_at:
+        return banner.discharged_at.date()
+    # Counted from an expected day that has passed, a course would run beyond its last day.
+    return max(banner.expected_discharge or local_now, local_now).date()
 
 
 def _is_covered(finding: Finding, question: Finding, picked: Picked, after: Audit, profile: Profile) -> bool:

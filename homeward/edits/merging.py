@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from homeward.knowledge.terminology.drugs import formulary
+from homeward.edits.questions import drug_key
 from schemas.plan import Action, Plan
 
 # A medicine, whatever it is called and however many actions it has. Any other action is its whole content.
@@ -63,4 +63,4 @@ def _by_subject(plan: Plan) -> dict[_Subject, list[Action]]:
 def _subject(action: Action) -> _Subject:
     if action.medication is None:
         return action.model_dump_json(exclude={"evidence"})
-    return formulary().resolve(action.medication.name).ingredients or (action.medication.name.lower(),)
+    return drug_key(action.medication.name)

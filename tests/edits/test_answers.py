@@ -84,6 +84,13 @@ def test_a_course_gets_its_end_in_days_or_by_its_last_day(length):
     assert stay.open == []
 
 
+def test_a_last_day_counts_from_today_once_the_expected_discharge_has_passed():
+    chart = snapshot(*NO_END)
+    overstaying = {"discharged_at": None, "expected_discharge": datetime(2025, 3, 22, 14, tzinfo=UTC)}
+    stay = Settling(chart.model_copy(update={"banner": chart.banner.model_copy(update=overstaying)}))
+    assert "for 7 days" in stay.answer("course-end", "end", until=date(2025, 3, 31)).words("cephalexin")
+
+
 def test_an_answer_stands_until_the_question_changes():
     stay = settling(*METFORMIN_IN_KIDNEY_FAILURE).answer(
         "metformin-egfr", "intended", text="Nephrology agrees"
