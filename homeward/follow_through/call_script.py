@@ -19,6 +19,9 @@ from schemas.calls import Call, CallQuestion, Topic
 from schemas.execution import ConcernKind, Urgency
 from schemas.plan import Action
 
+# Homeward policy. What is due later need not be booked yet, and has its own item on the worklist.
+_SOON_HOURS = 31 * 24
+
 
 def call_script(plan: ParsedPlan) -> list[CallQuestion]:
     asked = [
@@ -94,26 +97,22 @@ def _may_be_at_home(drug: Instruction, plan: ParsedPlan) -> bool:
 
 def _visits(plan: ParsedPlan) -> Iterator[CallQuestion]:
     visits = [action for action in plan.actions if action.type == "follow_up" and not is_call(action)]
-    tests = [
-        action
-        for action in plan.actions
-        if action.type == "monitoring" and action.tests and action.deadline_hours
-    ]
-    pending = {result.name for result in plan.snapshot.pending}
-    for action in (*visits, *(each for each in tests if pending.isdisjoint(each.tests or []))):
+    tests = [action for action in plan.actions if _is_a_test_to_come(action, plan)]
+    soon = [action for action in (*visits, *tests) if (action.deadline_hours or 0) <= _SOON_HOURS]
+    for action in soon:
         what = next(iter(sentences(action.details)), "")
         yield _question(
             "visits", f"Is this booked, or done? {what}", "no", "visit", "routine", f"Not booked: {what}"
         )
-    if visits or tests:
-        yield _question(
-            "visits",
-            "Do you have a way to get there?",
-            "no",
-            "visit",
-            "routine",
-            "Has no transport to visits or tests.",
-        )
+    if soon:
+        says = "Has no transport to visits or tests."
+        yield _question("visits", "Do you have a way to get there?", "no", "visit", "routine", says)
+
+
+def _is_a_test_to_come(action: Action, plan: ParsedPlan) -> bool:
+    if action.type != "monitoring" or not action.tests or not action.deadline_hours:
+        return False
+    return not any(result.name in action.tests for result in plan.snapshot.pending)
 
 
 def _services(plan: ParsedPlan) -> Iterator[CallQuestion]:

@@ -10,7 +10,9 @@ from homeward.follow_through.concerns import urgency_of
 from homeward.planner.brief import Brief
 from homeward.planner.protocol import protocol_plan
 from schemas.calls import Call, Concern
-from tests.charts import DEFAULT, diagnosis, home_medicine, prescription, snapshot
+from schemas.plan import Plan
+from tests.charts import DEFAULT, diagnosis, home_medicine, pending_report, prescription, snapshot
+from tests.follow_through.test_steps import CULTURE, INR
 
 CHART = (
     diagnosis("I48.91", "Atrial fibrillation"),
@@ -64,3 +66,17 @@ def test_only_a_worrying_answer_raises_a_concern_and_none_may_be_left_out(plan):
 )
 def test_code_sets_the_urgency(plan, words, kind, urgency):
     assert urgency_of(Concern(words=words, kind=kind), plan) == urgency
+
+
+def about_visits(*actions):
+    chart = snapshot(pending_report("Blood culture"))
+    plan = Plan.model_validate({"actions": actions, "confidence": 1})
+    return [
+        each.ask for each in call_script(read(Submission(plan), chart, DEFAULT)) if each.topic == "visits"
+    ]
+
+
+def test_the_script_asks_only_about_journeys_of_the_first_month():
+    assert about_visits(INR) == ["Is this booked, or done? Test.", "Do you have a way to get there?"]
+    assert about_visits(INR | {"deadline_hours": 90 * 24}) == []
+    assert about_visits(CULTURE) == []
