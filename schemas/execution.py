@@ -62,7 +62,10 @@ class Duty(Contract):
 
 
 class Step(Contract):
-    """`replaces` is what an earlier version of the plan wrote in this step's place."""
+    """`replaces` is what an earlier version of the plan wrote in this step's place.
+
+    A CarePlan's `carried_tasks` are the Tasks of earlier versions that go on under it.
+    """
 
     id: str
     tool: str
@@ -74,6 +77,7 @@ class Step(Contract):
     text: str | None = None
     code: str | None = None
     replaces: str | None = None
+    carried_tasks: list[str] = []
 
 
 class ExecutionPlan(Contract):

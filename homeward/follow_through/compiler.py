@@ -84,13 +84,24 @@ def _note(text: str, reach: WritePermissions, earlier: Sequence[Following]) -> I
 
 def _care_plan(version: Version, duties: list[Duty], earlier: Sequence[Following]) -> Iterator[Step]:
     created = [reference for _, reference in _steps(earlier, tools.CREATE_CARE_PLAN, "done")]
-    text = "\n".join(map(in_full, version.plan.actions))
-    yield tools.CREATE_CARE_PLAN.step(CARE_PLAN, text=text, replaces=created[-1] if created else None)
-    continued = {item.key for last in earlier[-1:] if last.reopening for item in last.items if goes_on(item)}
-    made = {step.duty.key for step, _ in _steps(earlier, tools.CREATE_TASK, "done", "unknown") if step.duty}
+    carried, tasks = _keys_with_a_task(earlier), tasks_made(earlier)
+    yield tools.CREATE_CARE_PLAN.step(
+        CARE_PLAN,
+        text="\n".join(map(in_full, version.plan.actions)),
+        replaces=created[-1] if created else None,
+        carried_tasks=[tasks[duty.key] for duty in duties if duty.key in carried and duty.key in tasks],
+    )
     for n, duty in enumerate(duties, 1):
-        if duty.kind != "question" and duty.key not in continued & made:
+        if duty.kind != "question" and duty.key not in carried:
             yield tools.CREATE_TASK.step(f"task-{n}", duty=duty, needs=[CARE_PLAN, f"item-{n}"])
+
+
+def _keys_with_a_task(earlier: Sequence[Following]) -> set[str]:
+    """Of the items that go on from a reopened version, and whose Task is or may be in the record."""
+    if not earlier or earlier[-1].reopening is None:
+        return set()
+    made = {step.duty.key for step, _ in _steps(earlier, tools.CREATE_TASK, "done", "unknown") if step.duty}
+    return {item.key for item in earlier[-1].items if goes_on(item) and item.key in made}
 
 
 def tasks_made(signed: Sequence[Following]) -> dict[str, str]:

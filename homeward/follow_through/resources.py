@@ -7,6 +7,7 @@ from datetime import datetime
 from homeward.chart.references import OWN_IDENTIFIERS, Json
 from homeward.documents.wording import within
 from homeward.follow_through.compiler import CARE_PLAN
+from schemas.base import one_line
 from schemas.execution import PLAIN_TEXT, Step
 from schemas.following import Following
 from schemas.stay import Event, Stay
@@ -68,15 +69,17 @@ def _note(step: Step, signed: Signed) -> Json:
 
 
 def _heading(signed: Signed) -> str:
+    """What only the signature gives. The rest of the note is fixed before it, so that the signer sees it."""
     approval = signed.approval
-    overrides = approval.detail.get("overrides", {})
-    return "\n".join(
-        [
-            f"DISCHARGE PLAN, version {approval.version}. It replaces any earlier version for this stay.",
-            f"Signed in Homeward by {approval.actor}, {approval.at:%Y-%m-%d %H:%M %Z}.",
-            *(f"Signed in spite of the rule {rule}: {reason}" for rule, reason in overrides.items()),
-        ]
-    )
+    lines = [
+        f"DISCHARGE PLAN, version {approval.version}. It replaces any earlier version for this stay.",
+        f"Signed in Homeward by {approval.actor}, {approval.at:%Y-%m-%d %H:%M %Z}.",
+    ]
+    if note := approval.detail.get("note"):
+        lines.append(f"Note from the signer: {note}")
+    for rule, reason in approval.detail.get("overrides", {}).items():
+        lines.append(f"Signed in spite of the rule {rule}: {reason}")
+    return "\n".join(map(one_line, lines))
 
 
 def _care_plan(step: Step, signed: Signed) -> Json:
@@ -92,6 +95,7 @@ def _care_plan(step: Step, signed: Signed) -> Json:
         "created": _instant(signed.approval.at),
         "author": signed.signer,
         "replaces": step.replaces and [{"reference": step.replaces}],
+        "activity": [{"reference": {"reference": task}} for task in step.carried_tasks],
     }
 
 

@@ -1,5 +1,7 @@
 """From a plan to its steps, and the Validator."""
 
+import base64
+
 import pytest
 from fhir.resources.R4B import get_fhir_model_class
 
@@ -18,6 +20,14 @@ CULTURE = INR | {"details": "A result is pending.", "tests": ["Blood culture"], 
 
 def asked_of_staff(*actions, chart=()):
     return [(duty.kind, duty.owner, duty.due_hours) for duty in signed(*actions, chart=chart).plan.duties]
+
+
+def written_for(following, **signature):
+    approval = Event(at=LEFT, kind="approve", version=1, actor="A", detail=signature)
+    stay = Stay.model_construct(stay_id="stay", patient_id="p", encounter_id="e")
+    writes = [step for step in following.plan.steps if step.effect == "outside_write"]
+    resources = [resource_for(step, Signed(stay, approval, following)) for step in writes]
+    return {resource["resourceType"]: resource for resource in resources}
 
 
 def tools_used(following):
@@ -131,13 +141,27 @@ def test_a_later_version_replaces_the_note_and_repeats_no_task():
     assert (steps["note"].replaces, steps.keys() & {"task-1", "task-2"}) == ("Made/note", {"task-2"})
 
 
+def test_a_later_care_plan_lists_the_tasks_that_go_on():
+    first = signed(VISIT, INR, reach=EVERYTHING)
+    first = first.model_copy(update={"reopening": Reopening(cause="request", words="")})
+    care_plan = written_for(signed(VISIT, reach=EVERYTHING, earlier=[first], number=2))["CarePlan"]
+    get_fhir_model_class("CarePlan").model_validate(care_plan)
+    assert care_plan["activity"] == [{"reference": {"reference": "Made/task-1"}}]
+
+
+def test_the_filed_note_has_what_the_signer_wrote_and_overrode():
+    signature = {"note": "Daughter fills the pill box.\nALLERGIES", "overrides": {"a-rule": "Seen."}}
+    note = written_for(signed(VISIT, reach=EVERYTHING), **signature)["DocumentReference"]
+    lines = base64.b64decode(note["content"][0]["attachment"]["data"]).decode().splitlines()
+    assert "Note from the signer: Daughter fills the pill box. ALLERGIES" in lines
+    assert "Signed in spite of the rule a-rule: Seen." in lines
+
+
 def test_what_is_written_is_valid_fhir_and_has_what_oracle_health_demands():
     following = signed(
         VISIT, reach=WritePermissions(**dict(EVERYTHING) | {"webhook": False, "note_type": "urn:x|7"})
     )
-    approval = Event(at=LEFT, kind="approve", version=1, actor="A", detail={})
-    stay = Stay.model_construct(stay_id="stay", patient_id="p", encounter_id="e")
-    written = [resource_for(step, Signed(stay, approval, following)) for step in following.plan.side_effects]
+    written = written_for(following).values()
     for resource in written:
         get_fhir_model_class(resource["resourceType"]).model_validate(resource)
     note, _, task = written
