@@ -7,7 +7,10 @@ from schemas.base import Contract
 from schemas.execution import Duty, ExecutionPlan, LedgerEntry, Obstacle, StepResult
 
 ItemState = Literal["open", "done", "not_done", "dropped"]
-FollowingState = Literal["unsigned", "not_followed", "following", "replanning", "handed_over", "closed"]
+FollowingState = Literal[
+    "unsigned", "not_followed", "following", "replanning", "handed_over", "readmitted", "closed"
+]
+OPEN_STATES: tuple[FollowingState, ...] = ("following", "replanning", "handed_over", "readmitted")
 Ending = Literal["finished", "time_up", "readmitted", "died", "voided", "replaced", "stopped"]
 
 
@@ -71,6 +74,11 @@ class Item(Duty):
             self.kind == "result" and self.state == "done" and self.closed_by is not None and not self.final
         )
 
+    @property
+    def awaits_its_result(self) -> bool:
+        """Whether it was ticked off or not."""
+        return self.is_still_awaited or (self.kind == "result" and self.state == "open" and not self.final)
+
     def is_overdue(self, now: datetime) -> bool:
         return self.state == "open" and self.due_at is not None and self.due_at < now
 
@@ -125,6 +133,7 @@ class Following(Contract):
     """One version's follow-through. While it is `unsigned`, it shows what a signature would set going.
 
     `left_is_pretended` for a past stay whose deadlines someone asked to count from that moment.
+    While it is `readmitted` it has its `ending`, and only watches for results that are still pending.
     """
 
     stay_id: str
@@ -150,7 +159,7 @@ class Following(Contract):
 
     @property
     def is_open(self) -> bool:
-        return self.state in ("following", "replanning", "handed_over")
+        return self.state in OPEN_STATES
 
     @property
     def start(self) -> datetime | None:

@@ -15,6 +15,7 @@ STATES = {
     "following": "The plan is being followed.",
     "replanning": "A new plan is to be signed. Until then, this one is followed.",
     "handed_over": "A clinician must take over: Homeward drafts no other plan. It still reminds.",
+    "readmitted": "The patient was readmitted. Only the results that are still pending are watched.",
 }
 EMERGENCY_ADVICE = (
     "This may be an emergency. Have them call 911 now, or follow their hospice or facility plan."
@@ -67,7 +68,7 @@ def _outcome(step: Step, following: Following) -> str | None:
     if following.state in ("unsigned", "not_followed"):
         return None
     failed = {step_id for step_id, result in following.results.items() if result.state != "done"}
-    if following.state in ("replanning", "closed") or failed.intersection(step.needs):
+    if following.state in ("replanning", "readmitted", "closed") or failed.intersection(step.needs):
         return "Not done."
     tries = [entry.why for entry in following.ledger if entry.step == step.id and entry.why]
     return f"It will be tried again. {tries[-1]}" if tries else "Not done yet."

@@ -12,7 +12,7 @@ def runnable(following: Following) -> Iterator[tuple[Step, datetime | None]]:
     done = {step_id for step_id, result in following.results.items() if result.state == "done"}
     waits = {entry.step: entry.retry_at for entry in following.ledger}
     for step in following.plan.steps:
-        is_withdrawn = step.effect == "outside_write" and following.state == "replanning"
+        is_withdrawn = step.effect == "outside_write" and following.state in ("replanning", "readmitted")
         if step.id not in following.results and done.issuperset(step.needs) and not is_withdrawn:
             yield step, waits.get(step.id)
 

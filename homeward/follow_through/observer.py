@@ -55,7 +55,10 @@ def observe(facts: Facts, deadlines: Deadlines, now: datetime) -> Observation:
     observed = Observation(following.model_copy(update={"left_at": left_at, "items": items}))
     observed.new_items = {duty.key: duty for duty in _for_review(facts) if duty.key not in facts.raised}
     is_tampered = any(obstacle.step is None for obstacle in facts.obstacles)
-    if ending := facts.told or seen.ending or ("stopped" if is_tampered else None):
+    ending = facts.told or seen.ending or following.ending or ("stopped" if is_tampered else None)
+    if ending == "readmitted" and _has_results_to_watch(observed.following, deadlines):
+        return _watch_results(observed, deadlines, now)
+    if ending:
         return _close(observed, ending, now)
     _remind(observed, deadlines, now)
     _warn_if_behind(observed)
@@ -108,7 +111,12 @@ def _to_read(alarm: Alarm) -> Duty:
 
 def _for_review(facts: Facts) -> Iterator[Duty]:
     following = facts.following
-    yield from map(_to_read, _one_for_each_result(facts.seen.alarms))
+    alarms = facts.seen.alarms
+    if following.state == "readmitted":
+        # What is drawn on the ward is the ward's to read.
+        pending = {item.key for item in following.items if item.kind == "result"}
+        alarms = [alarm for alarm in alarms if alarm.item in pending]
+    yield from map(_to_read, _one_for_each_result(alarms))
     for step in following.plan.steps:
         result, tool = following.results.get(step.id), TOOLS.get(step.tool)
         if result is None or result.state == "done" or step.effect == "read":
@@ -206,6 +214,22 @@ def _natural_end(observed: Observation, deadlines: Deadlines) -> Ending | None:
     if has_had_its_days and following.state != "replanning" and not is_waiting:
         return "finished"
     return "time_up" if following.looked_at >= deadlines.end(following) else None
+
+
+def _has_results_to_watch(following: Following, deadlines: Deadlines) -> bool:
+    is_time_up = following.looked_at is not None and following.looked_at >= deadlines.end(following)
+    return not is_time_up and any(item.awaits_its_result for item in following.items)
+
+
+def _watch_results(observed: Observation, deadlines: Deadlines, now: datetime) -> Observation:
+    """The new stay's team may not know of a result from the last. It is flagged, and reopens no plan."""
+    items = [
+        item if item.kind == "result" else at_the_end(item, "readmitted", now)
+        for item in observed.following.items
+    ]
+    observed.change(state="readmitted", ending="readmitted", items=items, behind=False)
+    _remind(observed, deadlines, now)
+    return observed
 
 
 def _close(observed: Observation, ending: Ending, now: datetime) -> Observation:

@@ -26,6 +26,7 @@ _WHY_NO_REPLAN: dict[FollowingState, str] = {
     "not_followed": "This plan is not being followed.",
     "closed": "This plan's follow-through is closed.",
     "handed_over": "A clinician has taken this plan over, and Homeward drafts no other.",
+    "readmitted": "The patient was readmitted, so this plan is over.",
 }
 
 

@@ -8,12 +8,12 @@ from typing import TypedDict, Unpack
 from homeward.store import worklist
 from homeward.store.database import Db, assignments
 from schemas.execution import ExecutionPlan, StepResult, WriteOutcome
-from schemas.following import Ending, Following, FollowingState, Reopening, Sightings
+from schemas.following import OPEN_STATES, Ending, Following, FollowingState, Reopening, Sightings
 from schemas.stay import EventKind
 from schemas.workflow import StayVersion
 
 _OF = "(stay_id, version) = ($1, $2)"
-_OPEN = "state IN ('following', 'replanning', 'handed_over')"
+_OPEN = f"state IN {OPEN_STATES}"
 
 
 class FollowingFields(TypedDict, total=False):

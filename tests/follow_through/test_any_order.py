@@ -90,11 +90,8 @@ class Month:
         for key, name in CULTURES.items():
             (awaiting,) = [item for item in standing if f"DiagnosticReport/{key}" in item.awaits]
             is_told = any(item.topic == "abnormal_result" and name in item.what for item in standing)
-            # Once the chart is no longer read, a person must have had the result on the worklist.
-            is_with_a_person = self.is_readmitted and not awaiting.final
-            assert key not in self.abnormal or is_told or is_with_a_person, f"nobody sees the {name}"
-            if is_with_a_person and awaiting.state != "open":
-                assert [entry.action for entry in awaiting.log][-1] == "close"
+            assert is_told == (key in self.abnormal), f"the {name} is wrongly flagged, or not flagged"
+            assert awaiting.awaits_its_result == (key in self.awaited)
 
 
 @pytest.mark.parametrize("seed", range(4))

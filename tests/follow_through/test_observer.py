@@ -173,6 +173,20 @@ def test_a_readmission_before_a_later_signature_ends_it():
     assert observed(later, encounter(id="again", period={"start": day(4)})).following.ending == "readmitted"
 
 
+def test_after_a_readmission_a_pending_result_is_still_watched_and_nothing_else_is():
+    again = encounter(id="again", period={"start": day(4)})
+    back = observed(signed(CULTURE, INR, VISIT, chart=[PENDING]), PENDING, again, inr(2.5))
+    assert (back.answer, back.following.ending) == ("loop", "readmitted")
+    assert states(back) == ["open", "done", "dropped"]
+    on_the_ward = observed(back.following, PENDING, again, inr(2.5), inr(6, 6), on=7)
+    assert (on_the_ward.answer, on_the_ward.new_items) == ("loop", {})
+
+    grown = observed(back.following, PENDING | {"status": "final", "conclusion": "MRSA"}, again, on=7)
+    (to_read,) = grown.new_items.values()
+    assert (to_read.topic, to_read.urgency) == ("abnormal_result", "urgent")
+    assert (grown.answer, grown.following.ending) == ("respond", "readmitted")
+
+
 def test_a_result_reopens_a_plan_once_and_never_past_the_limits():
     following, high = signed(INR, VISIT), inr(5.1, id="high")
     assert observed(following, high, raised=observed(following, high).new_items).answer == "loop"
