@@ -64,7 +64,7 @@ async def _on_signed_plan(locked: LockedStay, row_id: str, request: Request, cha
     if reopening is None:
         then, now = await then_and_now(locked, signed, chart)
         await _warn_of_changes(locked, then, now)
-        if request.follows_amendment and followed and followed[-1].state == "following":
+        if request.follows_amendment and followed and followed[-1].state in ("following", "handed_over"):
             await _replan_if_unsafe(locked, then, now)
         await locked.finish(row_id, locked.stay.reason or "The plan is signed.")
         return

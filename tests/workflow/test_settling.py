@@ -57,6 +57,20 @@ async def test_an_allergy_that_is_recorded_after_the_signature_reopens_the_plan(
     assert "Allergy: penicillin" in str([item.what for item in (await service.following(stay)).items])
 
 
+async def test_such_an_allergy_reaches_the_worklist_when_homeward_drafts_no_other_plan(service, hospital):
+    stay, key = await discharge(service, hospital, AMOXICILLIN), await service.key("reviewer")
+    await service.review(stay, "approve")
+    await service.following(stay)
+    await service.db.execute("UPDATE followings SET state = 'handed_over', replans = 2")
+    await service.http.post(f"/api/v1/stays/{stay.stay_id}/amendments", json=PENICILLIN, headers=key)
+
+    def reviews_in(following):
+        return [item.what for item in following.items if item.kind == "review"]
+
+    (what,) = reviews_in(await service.following(stay, reviews_in))
+    assert "must take over" in what and "Amoxicillin" in what
+
+
 async def test_an_answer_stands_through_a_redraft_of_a_newer_chart_and_comes_by_signal(service, hospital):
     stay = await discharge(service, hospital, *METFORMIN_IN_KIDNEY_FAILURE)
     given = {"question": "metformin-egfr", "kind": "intended", "text": "Agreed with the kidney team"}
