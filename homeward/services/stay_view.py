@@ -112,9 +112,13 @@ class StayView:
         chased = {result.reference for result in pending if chasing(result, [action], pending)}
         own = (each for each in items if each.what.startswith(action.details) or chased & set(each.awaits))
         listed = next((item.due_at for item in own), None)
-        return listed or (
-            None if self.is_replanned else due_at(action, self.chart.snapshot.banner.discharged_at)
-        )
+        banner = self.chart.snapshot.banner
+        due = listed or (None if self.is_replanned else due_at(action, banner.discharged_at))
+        if due is None:
+            return None
+        # Postgres gives UTC, where an American evening is already the next day.
+        charted = banner.discharged_at or banner.admitted_at
+        return due.astimezone(self.chart.profile.time_zone or (charted.tzinfo if charted else None))
 
     @staticmethod
     def answers_to(finding: Finding) -> list[Answer]:

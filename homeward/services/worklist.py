@@ -116,11 +116,12 @@ async def store_change(locked: LockedStay, item: Item, caller: Caller) -> None:
 async def add_concern(
     locked: LockedStay, version: int, caller: Caller, kind: ConcernKind, words: str, urgency: Urgency
 ) -> int:
-    """The plan stays signed. While one with the same words is open, no second is raised."""
+    """The plan stays signed. While one with the same words is open, only a more urgent one is raised."""
     signed, now = StayVersion(locked.stay_id, version), locked.db.clock.now()
     following = await followings.load(locked.db, signed)
     for item in following.items:
-        if (item.kind, item.what, item.state) == ("concern", words, "open"):
+        is_the_same = (item.kind, item.what, item.state) == ("concern", words, "open")
+        if is_the_same and concerns.HOURS[item.urgency] <= concerns.HOURS[urgency]:
             return item.item_id
     duty = concerns.as_duty(f"concern {inbox.new_id()}", kind, words, urgency)
     item_id = await worklist.add(locked.db, signed, duty, now, Deadlines().due(duty, now))

@@ -1,11 +1,13 @@
 """Working the worklist from the command and the API."""
 
 import json
-from datetime import timedelta
+from datetime import timedelta, timezone
 from pathlib import Path
 
-from homeward.services.calls import reopen_plan_for
+from homeward.services import stays
+from homeward.services.calls import raise_concern, reopen_plan_for
 from homeward.services.follow_through import ask_to_replan
+from schemas.calls import Concern
 from tests.charts import prescription
 from tests.follow_through.stays import discharge
 from tests.harness import REVIEWER, MovableClock
@@ -112,8 +114,23 @@ async def test_four_attempts_raise_a_concern_and_a_clinician_can_reopen_the_plan
         raised = await service.http.post(f"/api/v1/stays/{stay.stay_id}/concerns", json=sent, headers=key)
     concerns = [item for item in (await service.following(stay)).items if item.kind == "concern"]
     assert sorted(item.topic for item in concerns) == ["not_reached", "other"]
+    graver = await raise_concern(
+        service.homeward, REVIEWER, stay.stay_id, Concern(**sent, kind="warning_sign")
+    )
+    assert (raised.json()["urgency"], graver.urgency) == ("routine", "urgent")
     assert (await service.stay(stay.stay_id)).status == "signed"
 
     await reopen_plan_for(service.homeward, REVIEWER, raised.json()["item_id"], "Change to drops.")
     again = await service.until(stay, lambda now: now.status == "in_review")
     assert "Cannot swallow the tablets. Change to drops." in again.reason
+
+
+async def test_a_signature_moves_no_date_on_the_sheet_of_a_patient_who_left_in_the_evening(service, hospital):
+    yesterday = service.db.clock.now().astimezone(timezone(timedelta(hours=-5))) - timedelta(days=1)
+    stay = await discharge(service, hospital, left=yesterday.replace(hour=21).isoformat())
+    (visit,) = [action for action in stay.plan.actions if action.details.startswith("See your")]
+    draft = await stays.view(service.homeward, REVIEWER, stay.stay_id)
+    await service.review(stay, "approve")
+    await service.following(stay)
+    signed = await stays.view(service.homeward, REVIEWER, stay.stay_id)
+    assert signed.due_at(visit).date() == draft.due_at(visit).date()
