@@ -6,6 +6,7 @@ from homeward.errors import ConflictError, InputError, NotFoundError
 from homeward.follow_through import item_actions
 from homeward.follow_through.corrections import for_amendment
 from homeward.follow_through.timing import Deadlines
+from homeward.lifecycle.looks import takes_looks
 from homeward.lifecycle.transitions import NEEDING_A_PLAN, VOID
 from homeward.services import board
 from homeward.services.connections import Homeward
@@ -17,10 +18,15 @@ from schemas.access import Caller
 from schemas.amendments import Amendment, ExpectedDischargeAmendment, HomeMedicineAmendment, StoredAmendment
 from schemas.inbox import Pending, Request
 from schemas.item_actions import Close
-from schemas.stay import EventKind
+from schemas.stay import EventKind, StoredStay
 from schemas.workflow import StayVersion
 
 MOST_AMENDMENTS = 200
+
+
+def can_be_amended(stay: StoredStay) -> bool:
+    """A patient whose discharge was cancelled is still in a bed, and will need a plan."""
+    return stay.status not in VOID or takes_looks(stay)
 
 
 async def amend(
@@ -67,7 +73,7 @@ async def _see_it_audited(
 
 
 async def _check(locked: LockedStay, amendment: Amendment, count: int) -> None:
-    if locked.stay.status in VOID:
+    if not can_be_amended(locked.stay):
         raise ConflictError(f"This stay needs no plan. {locked.stay.reason}")
     if count >= MOST_AMENDMENTS:
         raise ConflictError(f"A stay has at most {MOST_AMENDMENTS} amendments.")

@@ -42,6 +42,7 @@ class StayView:
     holds: list[Hold]
     care_record: CareRecord | None = None
     earlier: Discharge | None = None
+    can_be_amended: bool = False
 
     @property
     def signed(self) -> list[Following]:

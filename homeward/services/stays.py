@@ -6,11 +6,12 @@ from homeward.chart.concepts import UnreadableError
 from homeward.chart.notes.record_text import text_in
 from homeward.errors import NotFoundError
 from homeward.quality.transitional_care import care_record
+from homeward.services.amendments import can_be_amended
 from homeward.services.connections import Homeward
 from homeward.services.follow_through import with_preview
 from homeward.services.permissions import READERS, no_such_stay, permitted_stay, require
 from homeward.services.stay_view import StayView
-from homeward.store import access, charts, discharges, holds, reports
+from homeward.store import access, charts, discharges, holds, registry, reports
 from homeward.store.queue import queue
 from schemas.access import Caller
 from schemas.audit import Lane
@@ -44,12 +45,13 @@ async def view(homeward: Homeward, caller: Caller, stay_id: str, purpose: str = 
     held = await holds.still_open(homeward.db, stay_id=stay.stay_id)
     if purpose != "stay":
         return StayView(stay, chart, followed, held)
+    amendable = any(map(can_be_amended, await registry.load(homeward.db, [stay.stay_id])))
     left = await discharges.of_stay(homeward.db, stay.stay_id)
     earlier = await discharges.before_return(homeward.db, stay.stay_id, caller.units)
     if earlier:
         await access.note_glance(homeward.db, caller, "earlier stay", [earlier.stay_id])
     record = care_record(left, homeward.clock.now()) if left else None
-    return StayView(stay, chart, followed, held, record, earlier)
+    return StayView(stay, chart, followed, held, record, earlier, amendable)
 
 
 async def note_text(homeward: Homeward, caller: Caller, stay_id: str, reference: str) -> str | None:

@@ -10,7 +10,7 @@ from homeward.services.amendments import amend
 from schemas.amendments import BarrierAmendment
 from tests.adt import adt, sending
 from tests.fhir_server import outcome
-from tests.harness import REVIEWER, MovableClock, eventually, soon
+from tests.harness import PATIENCE_SECONDS, REVIEWER, MovableClock, eventually, soon
 from tests.plans import METFORMIN_IN_KIDNEY_FAILURE
 from tests.wards import earlier_stay, in_bed, unsafe_at_home
 from workflows.discharge_plan import DischargePlanWorkflow
@@ -71,6 +71,11 @@ async def test_a_plan_brings_its_own_questions_and_a_cancelled_discharge_keeps_t
     await service.tell(adt("A25"))
     (entry,) = await on_the_board(service)
     assert (entry["status"], bool(entry["questions"])) == ("cancelled", True)
+    barrier = BarrierAmendment(barrier="No ramp", owner="case manager")
+    await amend(service.homeward, REVIEWER, stay.stay_id, barrier, PATIENCE_SECONDS)
+    assert "No ramp" in str(await on_the_board(service))
+    await service.http.get(await service.link())
+    assert "Amend the chart" in (await service.http.get(f"/stays/{stay.stay_id}")).text
     hospital.change("Encounter", "e1", **in_bed("4 West", leaves_in_days=-0.1) | {"status": "finished"})
     await service.tell(adt("A03"))
     assert await on_the_board(service) == []
