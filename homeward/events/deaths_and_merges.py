@@ -7,11 +7,13 @@ import structlog
 from homeward.events.effects import Effects
 from homeward.events.identity import Identity, named_in
 from homeward.events.lookup import Visit
+from homeward.follow_through.summary import at_the_end
 from homeward.lifecycle.transitions import NEEDING_A_PLAN
-from homeward.store import arrivals, followings, holds, registry
+from homeward.store import arrivals, followings, holds, registry, worklist
 from homeward.store.database import Db
 from homeward.store.locked_stay import LockedStay, lock_stay
 from schemas.events import Arrival, HoldState, Notice
+from schemas.following import Item
 from schemas.inbox import Pending
 from schemas.stay import EventKind, StoredStay
 
@@ -96,6 +98,7 @@ class DeathsAndMerges:
     async def _pass_on_death(self, locked: LockedStay, arrival: Arrival, *, is_own: bool) -> list[Pending]:
         """A signed plan for an earlier stay is history, and stands. Nobody must phone that patient."""
         await followings.tell(locked.db, locked.stay_id, "died")
+        await worklist.save(locked.db, await _leftovers_after_a_death(locked))
         if is_own:
             return await self.effects.apply(locked, arrival, arrival.notice.kind)
         if locked.stay.course == "died" or locked.stay.status == "signed":
@@ -126,5 +129,17 @@ class DeathsAndMerges:
 async def _would_change(locked: LockedStay, notice: Notice, *, is_own: bool) -> bool:
     """Nobody is asked about a stay that the answer would leave as it is."""
     if notice.died and locked.stay.status == "signed" and not is_own:
-        return await followings.is_open(locked.db, locked.stay_id)
+        is_followed = await followings.is_open(locked.db, locked.stay_id)
+        return is_followed or bool(await _leftovers_after_a_death(locked))
     return locked.stay.course != "died"
+
+
+async def _leftovers_after_a_death(locked: LockedStay) -> list[Item]:
+    """Items that outlasted their follow-through, now dropped. They have no Observer to do that."""
+    dropped = []
+    for following in await followings.of_stay(locked.db, locked.stay_id):
+        for item in following.items:
+            ended = at_the_end(item, "died", locked.db.clock.now())
+            if ended != item and not following.is_open:
+                dropped.append(ended)
+    return dropped

@@ -173,6 +173,15 @@ async def test_a_death_in_another_visit_ends_the_calls(service, hospital):
     assert (following.ending, {item.state for item in following.items}) == ("died", {"dropped"})
 
 
+async def test_a_death_ends_a_call_that_outlasted_its_follow_through(service_with_a_clock, hospital):
+    service = service_with_a_clock
+    await service.review(stay := await discharge(service, hospital), "approve")
+    await service.following(stay)
+    assert (await a_month_on(service, stay)).ending == "time_up"
+    await service.tell(adt("A08", pid={30: "Y"}, pv1={2: "E", 19: "V-other"}))
+    assert {item.state for item in (await service.following(stay)).items} == {"dropped"}
+
+
 async def test_a_notification_that_names_only_the_patient_has_the_chart_read_again(service, hospital):
     await service.review(stay := await discharge(service, hospital), "approve")
     await service.following(stay)
