@@ -9,10 +9,10 @@ from pydantic import AfterValidator, ConfigDict, Field
 
 from schemas.base import Contract
 
-Reason = Literal["abnormal_result", "urgent_concern", "waiting_review", "overdue_item"]
+Reason = Literal["abnormal_result", "urgent_concern", "held_death", "waiting_review", "overdue_item"]
 Channel = Literal["email", "webhook"]
 
-URGENT: tuple[Reason, ...] = ("abnormal_result", "urgent_concern")
+URGENT: tuple[Reason, ...] = ("abnormal_result", "urgent_concern", "held_death")
 # In a chain, this role stands for whoever has the item.
 OWNER = "owner"
 

@@ -43,11 +43,12 @@ class Queue:
 
 
 class Contact(Contract):
-    """What a nurse needs at hand to make a call."""
+    """What a nurse needs at hand to make a call. While a `death_is_reported` and held, it has no number."""
 
     phone: str | None = None
     caregiver: Person | None = None
     language: str | None = None
+    death_is_reported: bool = False
 
 
 class ListedItem(Item):

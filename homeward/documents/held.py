@@ -2,6 +2,8 @@
 
 from schemas.events import Hold, Number
 
+DO_NOT_PHONE = "Do not phone: a death was reported that may be this patient's. Settle that report first."
+
 
 def headline(hold: Hold) -> str:
     what = "A death" if hold.notice.died else "A merge"
@@ -31,7 +33,8 @@ def advice(hold: Hold) -> str:
         if hold.notice.died
         else "the plan is voided, and a current stay is planned again under the record that remains"
     )
-    return f"Nothing has been changed. Check the hospital's record first. If it is this patient, {effect}."
+    meanwhile = "Do not phone until this is settled." if hold.notice.died else "Nothing has been changed."
+    return f"{meanwhile} Check the hospital's record first. If it is this patient, {effect}."
 
 
 def _listed(numbers: list[Number]) -> str:

@@ -15,6 +15,7 @@ class _Line:
 _LINES: dict[Reason, _Line] = {
     "abnormal_result": _Line("Abnormal results that came after discharge", "/worklist?view=clinician"),
     "urgent_concern": _Line("Urgent concerns", "/worklist?view=clinician"),
+    "held_death": _Line("Reported deaths that may be of our patients", "/"),
     "waiting_review": _Line("Plans that have waited too long for review", "/"),
     "overdue_item": _Line("Overdue items", "/worklist?view=overdue"),
 }

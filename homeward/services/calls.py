@@ -2,6 +2,7 @@
 
 from homeward.auditor.parsed_plan import ParsedPlan, read
 from homeward.auditor.submission import Submission
+from homeward.documents.held import DO_NOT_PHONE
 from homeward.errors import ConflictError
 from homeward.follow_through import item_actions
 from homeward.follow_through.call_script import call_script, worries
@@ -21,7 +22,10 @@ from schemas.item_actions import Close
 
 
 async def script(homeward: Homeward, caller: Caller, item_id: int) -> list[CallQuestion]:
+    """It is withheld while the patient may have died. A call that was already made can still be recorded."""
     async with locked_item(homeward, caller, item_id) as (locked, item):
+        if (await worklist.contact(locked.db, item.stay_id)).death_is_reported:
+            raise ConflictError(DO_NOT_PHONE)
         return await _script_for(locked, item)
 
 

@@ -21,6 +21,7 @@ from schemas.answers import StoredAnswer
 from schemas.audit import Answer, Finding
 from schemas.events import Hold
 from schemas.following import Following
+from schemas.lists import Contact
 from schemas.medicine import Medicine
 from schemas.plan import Action, Plan
 from schemas.results import Result
@@ -40,6 +41,7 @@ class StayView:
     stored: StoredSnapshot | None
     followings: list[Following]
     holds: list[Hold]
+    contact: Contact
     care_record: CareRecord | None = None
     earlier: Discharge | None = None
     can_be_amended: bool = False

@@ -11,7 +11,7 @@ from homeward.services.connections import Homeward
 from homeward.services.follow_through import with_preview
 from homeward.services.permissions import READERS, no_such_stay, permitted_stay, require
 from homeward.services.stay_view import StayView
-from homeward.store import access, charts, discharges, holds, registry, reports
+from homeward.store import access, charts, discharges, holds, registry, reports, worklist
 from homeward.store.queue import queue
 from schemas.access import Caller
 from schemas.audit import Lane
@@ -43,15 +43,16 @@ async def view(homeward: Homeward, caller: Caller, stay_id: str, purpose: str = 
     chart = await charts.load_snapshot(homeward.db, stay.snapshot_id) if stay.snapshot_id else None
     followed = await with_preview(homeward.db, stay, chart)
     held = await holds.still_open(homeward.db, stay_id=stay.stay_id)
+    contact = await worklist.contact(homeward.db, stay.stay_id)
     if purpose != "stay":
-        return StayView(stay, chart, followed, held)
+        return StayView(stay, chart, followed, held, contact)
     amendable = any(map(can_be_amended, await registry.load(homeward.db, [stay.stay_id])))
     left = await discharges.of_stay(homeward.db, stay.stay_id)
     earlier = await discharges.before_return(homeward.db, stay.stay_id, caller.units)
     if earlier:
         await access.note_glance(homeward.db, caller, "earlier stay", [earlier.stay_id])
     record = care_record(left, homeward.clock.now()) if left else None
-    return StayView(stay, chart, followed, held, record, earlier, amendable)
+    return StayView(stay, chart, followed, held, contact, record, earlier, amendable)
 
 
 async def note_text(homeward: Homeward, caller: Caller, stay_id: str, reference: str) -> str | None:

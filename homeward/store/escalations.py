@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 
 from homeward.store.database import Db
+from homeward.store.holds import UNSETTLED_DEATHS
 from homeward.store.inbox import new_id
 from homeward.store.units import keys_of, of_stay_on_units
 from schemas.access import Units
@@ -31,6 +32,9 @@ _MATTERS = f"""
     UNION ALL
     SELECT 'waiting_review', stay_id, waiting_since + $2::interval, NULL, NULL, NULL
     FROM stays WHERE waiting_since <= $1 - $2::interval
+    UNION ALL
+    SELECT 'held_death', stay_id, received_at, NULL, NULL, NULL
+    FROM {UNSETTLED_DEATHS} AND holds.state = 'open'
 """
 # A digest that keeps failing is tried far more often than this.
 _LATELY = timedelta(minutes=30)

@@ -5,6 +5,10 @@ from homeward.store.units import keys_of, on_units
 from schemas.access import Units
 from schemas.events import Hold, HoldState
 
+# To select from. One that a person has confirmed counts until a worker has applied it.
+UNSETTLED_DEATHS = """holds JOIN arrivals USING (event_id)
+    WHERE holds.state IN ('open', 'confirmed') AND arrivals.state = 'waiting' AND notice -> 'died' = 'true'"""
+
 
 async def of_event(db: Db, event_id: int) -> dict[str, HoldState]:
     """By stay."""

@@ -5,12 +5,13 @@ from datetime import datetime, timedelta
 
 from homeward.business_days import start_of
 from homeward.store.database import Db, assignments, containing
+from homeward.store.holds import UNSETTLED_DEATHS
 from homeward.store.units import keys_of as unit_keys
 from homeward.store.units import of_stay_on_units, on_units
 from schemas.access import Units
 from schemas.execution import Duty
 from schemas.following import Item, Punctuality
-from schemas.lists import ItemFilter, ListedItem, WorklistView
+from schemas.lists import Contact, ItemFilter, ListedItem, WorklistView
 from schemas.workflow import StayVersion
 
 _OVERDUE = "state = 'open' AND due_at < $1"
@@ -33,11 +34,14 @@ _CHANGEABLE = (
 _MOST_PRESSING = (
     "state != 'open', closed_at DESC, urgency != 'emergency', urgency != 'urgent', due_at, item_id"
 )
-_CONTACT = """(
-    SELECT json_build_object('phone', facts #> '{arrangements, phone}', 'language', facts -> 'language',
-        'caregiver', facts #> '{arrangements, caregiver}')
-    FROM (SELECT snapshot AS facts FROM snapshots WHERE id = shown.snapshot_id) parsed
-)"""
+# For a row called `shown` that has its stay's id and latest snapshot.
+_CONTACT = f"""CASE WHEN EXISTS (SELECT FROM {UNSETTLED_DEATHS} AND holds.stay_id = shown.stay_id)
+    THEN json_build_object('death_is_reported', true)
+    ELSE (
+        SELECT json_build_object('phone', facts #> '{{arrangements, phone}}', 'language', facts -> 'language',
+            'caregiver', facts #> '{{arrangements, caregiver}}')
+        FROM (SELECT snapshot AS facts FROM snapshots WHERE id = shown.snapshot_id) parsed
+    ) END"""
 _SEARCHED = "concat_ws(' ', owner, assignee, what, stay_id, banner ->> 'name', banner ->> 'record_number')"
 
 
@@ -113,6 +117,12 @@ async def find(
         *(most, skip, after or 0, unit_keys(units), wanted.assignee, midnight),
     )
     return [ListedItem.model_validate(dict(row)) for row in rows]
+
+
+async def contact(db: Db, stay_id: str) -> Contact:
+    """From the latest chart, since a number may have been corrected after the signature."""
+    found = await db.fetchval(f"SELECT {_CONTACT} FROM stays shown WHERE stay_id = $1", stay_id)
+    return Contact.model_validate(found or {})
 
 
 async def punctuality(db: Db, units: Units = None) -> Punctuality:

@@ -9,6 +9,7 @@ from datetime import timedelta
 from standardwebhooks import Webhook
 
 from homeward.store import escalations
+from tests.adt import adt
 from tests.charts import pending_report, prescription
 from tests.follow_through.stays import ago, discharge
 from tests.harness import MovableClock, eventually, soon
@@ -170,3 +171,42 @@ async def test_the_console_says_when_nobody_is_told_and_an_outage_of_the_mail_en
         "Plans that have waited too long for review: 1 (1 new)",
         "Overdue items: 1 (1 new)",
     ]
+
+
+async def test_a_held_death_is_told_at_once_and_nobody_phones_until_it_is_settled(
+    hospital, open_service, tmp_path
+):
+    async with mail_server(tmp_path) as mailbox, open_service(**mailbox.settings) as service:
+        stay, key = await discharge(service, hospital), await service.key("reviewer")
+        await service.review(stay, "approve")
+        (call,) = [item for item in (await service.following(stay)).items if item.kind == "call"]
+        # The number is entered after the signature.
+        hospital.change("Patient", "p1", telecom=[{"system": "phone", "value": "555-0142"}])
+        await service.tell(adt("A08"))
+        await service.http.get(await service.link())
+
+        async def phone_is_shown():
+            pages = "/worklist", f"/stays/{stay.stay_id}"
+            listed = await service.http.get("/api/v1/worklist", headers=key)
+            return [
+                "555-0142" in each for each in (*[await page_text(service, p) for p in pages], listed.text)
+            ]
+
+        async def script():
+            return await service.http.get(f"/api/v1/worklist/{call.item_id}/call", headers=key)
+
+        await service.tell(adt("A31", pid={3: "MRN-1^^^ELSEWHERE^MR~MRN-1", 30: "Y"}, pv1={2: "N", 19: ""}))
+        assert await phone_is_shown() == [False] * 3
+        assert "Do not phone" in await page_text(service, "/worklist")
+        assert (await script()).status_code == 409
+        (message,) = await eventually(lambda: mailbox.messages)
+        assert message["Subject"].startswith("Urgent")
+        assert "Reported deaths" in message.get_content()
+        assert not re.search(PRIVATE, message.as_string())
+
+        (hold,) = (await service.http.get("/api/v1/holds", headers=key)).json()
+        path = f"/api/v1/stays/{stay.stay_id}/holds/{hold['event_id']}"
+        await service.http.post(path, json={"same_patient": False}, headers=key)
+        assert await phone_is_shown() == [True] * 3
+        assert (await script()).status_code == 200
+        assert await escalations.matters(service.db, HOUR) == []

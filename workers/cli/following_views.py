@@ -5,6 +5,7 @@ from datetime import datetime, tzinfo
 
 from rich.text import Text
 
+from homeward.documents.held import DO_NOT_PHONE
 from homeward.documents.progress import (
     EMERGENCY_ADVICE,
     STATES,
@@ -77,7 +78,8 @@ def _label(item: Item, now: datetime) -> Text:
 
 
 def _whose(item: ListedItem) -> str:
-    at_hand = [item.contact.phone, item.contact.language] if item.kind in ("call", "concern") else []
+    phone = DO_NOT_PHONE if item.contact.death_is_reported else item.contact.phone
+    at_hand = [phone, item.contact.language] if item.kind in ("call", "concern") else []
     return ", ".join(filter(None, [item.banner.name or item.patient_id, f"stay {item.stay_id}", *at_hand]))
 
 
