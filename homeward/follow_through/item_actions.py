@@ -52,11 +52,16 @@ def after(
     return item.model_copy(update=changes | {"log": [*item.log, entry]})
 
 
+def closing(words: str) -> actions.Close:
+    """For words that Homeward has added to, which may then be longer than a note can be."""
+    return actions.Close(note=words[:_LONGEST_NOTE])
+
+
 def after_call(item: Item, call: Call, concerns: int, by: str, now: datetime, form_id: str | None) -> Item:
     """The item is done, and its entry keeps the typed answers."""
     skipped = sum(answer == "not_asked" for answer in call.answers.values())
     words = f"Spoke with the {call.spoke_with}. Concerns: {concerns}. Questions not asked: {skipped}."
-    closed = after(item, actions.Close(note=f"{words} {call.note}"[:_LONGEST_NOTE]), by, now, form_id)
+    closed = after(item, closing(f"{words} {call.note}"), by, now, form_id)
     if closed == item:
         return item
     entry = closed.log[-1].model_copy(

@@ -18,7 +18,6 @@ from schemas.access import Caller
 from schemas.base import one_line
 from schemas.calls import Call, CallQuestion, Concern
 from schemas.following import Item
-from schemas.item_actions import Close
 
 
 async def script(homeward: Homeward, caller: Caller, item_id: int) -> list[CallQuestion]:
@@ -78,7 +77,7 @@ async def reopen_plan_for(homeward: Homeward, caller: Caller, item_id: int, note
         if item.kind != "concern" or item.state != "open":
             raise ConflictError("Only an open concern can reopen the plan.")
     await ask_to_replan(homeward, caller, item.stay_id, f"{item.what} {note}"[:2_000])
-    return await act(homeward, caller, item_id, Close(note=f"The plan was reopened. {note}"[:2_000]))
+    return await act(homeward, caller, item_id, item_actions.closing(f"The plan was reopened. {note}"))
 
 
 async def _script_for(locked: LockedStay, item: Item) -> list[CallQuestion]:

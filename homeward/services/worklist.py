@@ -73,14 +73,11 @@ async def act(
     async with locked_item(homeward, caller, item_id) as (locked, before):
         zone = (await locked.profile()).time_zone
         item = item_actions.after(before, action, caller.name, homeward.clock.now(), form_id, zone=zone)
-        if item != before:
-            item = await _pass_on_answer(locked, item, action, caller)
-            await store_change(locked, item, caller)
-        if (
-            isinstance(action, LogAttempt)
-            and item != before
-            and len(item.attempts) == ATTEMPTS_BEFORE_A_CONCERN
-        ):
+        if item == before:  # The second half of a double click.
+            return item
+        item = await _pass_on_answer(locked, item, action, caller)
+        await store_change(locked, item, caller)
+        if isinstance(action, LogAttempt) and len(item.attempts) == ATTEMPTS_BEFORE_A_CONCERN:
             words = f"Could not be reached in {len(item.attempts)} attempts."
             await add_concern(locked, item.version, caller, "not_reached", words, "routine")
     return item
@@ -137,6 +134,7 @@ async def _pass_on_answer(locked: LockedStay, item: Item, action: ItemAction, ca
     siblings = await worklist.of_version(locked.db, StayVersion(item.stay_id, item.version))
     now = locked.db.clock.now()
     needs_no_answer = item.state != "open" or ((item.owner or item.assignee) and item.due_at)
+    closing = item_actions.closing(item.log[-1].words)
     for other in siblings:
         if item.key == f"{ABOUT}{other.key}":
             target = item_actions.answered(
@@ -144,9 +142,8 @@ async def _pass_on_answer(locked: LockedStay, item: Item, action: ItemAction, ca
             )
             await worklist.save(locked.db, [target])
             if item.state == "open" and target != other and target.owner and target.due_at:
-                return item_actions.after(item, Close(note=item.log[-1].words), caller.name, now)
+                return item_actions.after(item, closing, caller.name, now)
         elif other.key == f"{ABOUT}{item.key}" and other.state == "open" and needs_no_answer:
-            closing = Close(note=item.log[-1].words)
             await worklist.save(locked.db, [item_actions.after(other, closing, caller.name, now)])
     return item
 

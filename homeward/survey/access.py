@@ -19,7 +19,8 @@ def access(chart: Chart, source: Source, offered: Collection[str] | None) -> Ite
         if shortfall.severity:
             yield _warning(shortfall, source)
         elif shortfall.partial:
-            advice = f" Check that the client may search {shortfall.kind}." * ("HTTP 40" in shortfall.message)
+            is_barred = "HTTP 40" in shortfall.message
+            advice = f" Check that the client may search {shortfall.kind}." if is_barred else ""
             yield Finding("fail", "Refused", shortfall.message + advice)
         elif offered is not None and shortfall.kind not in offered:
             absent.append(shortfall.kind)

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from homeward.services import stays
 from homeward.services.calls import raise_concern, reopen_plan_for
-from homeward.services.follow_through import ask_to_replan
+from homeward.services.follow_through import ask_to_replan, start
+from homeward.services.worklist import close_item
 from schemas.calls import Concern
 from tests.charts import prescription
 from tests.follow_through.stays import discharge
 from tests.harness import REVIEWER, MovableClock
-from tests.plans import VISIT, sound_plan
+from tests.plans import VISIT, sound_chart, sound_plan
 
 PNEUMONIA = Path(__file__).parents[2] / "workers/demo/stays/pneumonia.ndjson"
 ME = "--reviewer", "Nurse A"
@@ -134,3 +135,15 @@ async def test_a_signature_moves_no_date_on_the_sheet_of_a_patient_who_left_in_t
     await service.following(stay)
     signed = await stays.view(service.homeward, REVIEWER, stay.stay_id)
     assert signed.due_at(visit).date() == draft.due_at(visit).date()
+
+
+async def test_closing_an_item_with_the_longest_note_closes_the_question_about_it(ward):
+    stay = await ward.plan(sound_chart())
+    await ward.review(stay, "edit", plan=sound_plan({"type": "follow_up", "details": "See the eye doctor."}))
+    stay = await ward.stay(stay.stay_id)
+    await ward.review(stay, "approve", overrides={each.rule: "Seen." for each in stay.audit.blocking("fail")})
+    await start(ward.homeward, REVIEWER, stay.stay_id, from_now=True)
+    about_eyes = {item.kind: item for item in (await ward.following(stay)).items if "eye" in item.what}
+    assert about_eyes.keys() == {"visit", "question"}
+    await close_item(ward.homeward, REVIEWER, about_eyes["visit"].item_id, done=True, note="x" * 2_000)
+    assert {item.state for item in (await ward.following(stay)).items if "eye" in item.what} == {"done"}
