@@ -19,7 +19,7 @@ from schemas.calls import Call, CallQuestion, Topic
 from schemas.execution import ConcernKind, Urgency
 from schemas.plan import Action
 
-# Homeward policy. What is due later need not be booked yet, and has its own item on the worklist.
+# Homeward policy. A later test needs no booking yet, and has its own item. A later visit does need one.
 _SOON_HOURS = 31 * 24
 
 
@@ -97,22 +97,22 @@ def _may_be_at_home(drug: Instruction, plan: ParsedPlan) -> bool:
 
 def _visits(plan: ParsedPlan) -> Iterator[CallQuestion]:
     visits = [action for action in plan.actions if action.type == "follow_up" and not is_call(action)]
-    tests = [action for action in plan.actions if _is_a_test_to_come(action, plan)]
-    soon = [action for action in (*visits, *tests) if (action.deadline_hours or 0) <= _SOON_HOURS]
-    for action in soon:
+    tests = [action for action in plan.actions if _is_a_test_due_soon(action, plan)]
+    for action in (*visits, *tests):
         what = next(iter(sentences(action.details)), "")
         yield _question(
             "visits", f"Is this booked, or done? {what}", "no", "visit", "routine", f"Not booked: {what}"
         )
-    if soon:
+    if visits or tests:
         says = "Has no transport to visits or tests."
         yield _question("visits", "Do you have a way to get there?", "no", "visit", "routine", says)
 
 
-def _is_a_test_to_come(action: Action, plan: ParsedPlan) -> bool:
+def _is_a_test_due_soon(action: Action, plan: ParsedPlan) -> bool:
     if action.type != "monitoring" or not action.tests or not action.deadline_hours:
         return False
-    return not any(result.name in action.tests for result in plan.snapshot.pending)
+    is_drawn = any(result.name in action.tests for result in plan.snapshot.pending)
+    return action.deadline_hours <= _SOON_HOURS and not is_drawn
 
 
 def _services(plan: ParsedPlan) -> Iterator[CallQuestion]:

@@ -13,6 +13,7 @@ from schemas.calls import Call, Concern
 from schemas.plan import Plan
 from tests.charts import DEFAULT, diagnosis, home_medicine, pending_report, prescription, snapshot
 from tests.follow_through.test_steps import CULTURE, INR
+from tests.plans import VISIT
 
 CHART = (
     diagnosis("I48.91", "Atrial fibrillation"),
@@ -76,7 +77,8 @@ def about_visits(*actions):
     ]
 
 
-def test_the_script_asks_only_about_journeys_of_the_first_month():
+def test_the_script_asks_about_every_visit_and_only_the_tests_that_are_soon_to_be_drawn():
     assert about_visits(INR) == ["Is this booked, or done? Test.", "Do you have a way to get there?"]
     assert about_visits(INR | {"deadline_hours": 90 * 24}) == []
     assert about_visits(CULTURE) == []
+    assert about_visits(VISIT | {"deadline_hours": 90 * 24}) != []
