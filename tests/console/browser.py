@@ -24,9 +24,11 @@ async def printed(page):
 
 
 async def serious_violations(page):
-    await asyncio.to_thread(node)
-    await page.evaluate((FOLDER / "node_modules/axe-core/axe.min.js").read_text())
-    violations = (await page.evaluate("axe.run()"))["violations"]
+    if not await page.evaluate("'axe' in window"):
+        await asyncio.to_thread(node)
+        await page.evaluate((FOLDER / "node_modules/axe-core/axe.min.js").read_text())
+    # Every rule is run. Describing each node that passed would take most of the time.
+    violations = await page.evaluate("axe.run({resultTypes: ['violations']}).then(found => found.violations)")
     found = [(v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")]
     too_wide = await page.evaluate("document.documentElement.scrollWidth > innerWidth")
     return found + ["wider than the screen"] * too_wide

@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.charts import home_medicine, prescription, result
-from tests.console.browser import DESKTOP, PHONE, assert_accessible, enter, press, tab_to, type_in
+from tests.console.browser import DESKTOP, PHONE, enter, press, serious_violations, tab_to, type_in
 from tests.plans import METFORMIN_IN_KIDNEY_FAILURE, sound_chart
 
 AMOXICILLIN = prescription("Amoxicillin", "500 mg three times a day for 5 days")
@@ -36,7 +36,7 @@ async def test_a_stay_is_amended_answered_edited_and_signed_by_keyboard_alone(se
 
     await pick(page, "Allergy", "penicillin", "anaphylaxis")
     await expect(page.locator(".finding.block.fail")).to_contain_text("Amoxicillin")
-    await assert_accessible(page)
+    assert await serious_violations(page) == []
     await pick(page, "Stop it", "you are allergic to it")
     await expect(page.locator("#audit")).to_contain_text(
         "Stop Amoxicillin: you are allergic to it Reviewer A"
@@ -59,7 +59,7 @@ async def test_a_stay_is_amended_answered_edited_and_signed_by_keyboard_alone(se
     await enter(page, page.get_by_role("button", name="Check again"))
     await expect(lantus.locator("dd").first).to_contain_text("Lantus: 18 units")
     await expect(lantus).not_to_contain_text("same dose")
-    await assert_accessible(page)
+    assert await serious_violations(page) == []
     await enter(page, page.get_by_role("button", name="Save"))
     await expect(page.locator(".medicines")).to_contain_text("Why: your sugar was high.")
     planned = await page.locator("td[data-label=Planned]").first.bounding_box()
