@@ -2,6 +2,7 @@
 
 from homeward.auditor.parsed_plan import ParsedPlan, read
 from homeward.auditor.submission import Submission
+from homeward.documents.held import DO_NOT_PHONE
 from homeward.errors import ConflictError
 from homeward.follow_through import item_actions
 from homeward.follow_through.call_script import call_script, worries
@@ -17,11 +18,13 @@ from schemas.access import Caller
 from schemas.base import one_line
 from schemas.calls import Call, CallQuestion, Concern
 from schemas.following import Item
-from schemas.item_actions import Close
 
 
 async def script(homeward: Homeward, caller: Caller, item_id: int) -> list[CallQuestion]:
+    """It is withheld while the patient may have died. A call that was already made can still be recorded."""
     async with locked_item(homeward, caller, item_id) as (locked, item):
+        if (await worklist.contact(locked.db, item.stay_id)).death_is_reported:
+            raise ConflictError(DO_NOT_PHONE)
         return await _script_for(locked, item)
 
 
@@ -74,7 +77,7 @@ async def reopen_plan_for(homeward: Homeward, caller: Caller, item_id: int, note
         if item.kind != "concern" or item.state != "open":
             raise ConflictError("Only an open concern can reopen the plan.")
     await ask_to_replan(homeward, caller, item.stay_id, f"{item.what} {note}"[:2_000])
-    return await act(homeward, caller, item_id, Close(note=f"The plan was reopened. {note}"[:2_000]))
+    return await act(homeward, caller, item_id, item_actions.closing(f"The plan was reopened. {note}"))
 
 
 async def _script_for(locked: LockedStay, item: Item) -> list[CallQuestion]:

@@ -21,6 +21,7 @@ from schemas.answers import StoredAnswer
 from schemas.audit import Answer, Finding
 from schemas.events import Hold
 from schemas.following import Following
+from schemas.lists import Contact
 from schemas.medicine import Medicine
 from schemas.plan import Action, Plan
 from schemas.results import Result
@@ -40,8 +41,10 @@ class StayView:
     stored: StoredSnapshot | None
     followings: list[Following]
     holds: list[Hold]
+    contact: Contact
     care_record: CareRecord | None = None
     earlier: Discharge | None = None
+    can_be_amended: bool = False
 
     @property
     def signed(self) -> list[Following]:
@@ -112,9 +115,13 @@ class StayView:
         chased = {result.reference for result in pending if chasing(result, [action], pending)}
         own = (each for each in items if each.what.startswith(action.details) or chased & set(each.awaits))
         listed = next((item.due_at for item in own), None)
-        return listed or (
-            None if self.is_replanned else due_at(action, self.chart.snapshot.banner.discharged_at)
-        )
+        banner = self.chart.snapshot.banner
+        due = listed or (None if self.is_replanned else due_at(action, banner.discharged_at))
+        if due is None:
+            return None
+        # Postgres gives UTC, where an American evening is already the next day.
+        charted = banner.discharged_at or banner.admitted_at
+        return due.astimezone(self.chart.profile.time_zone or (charted.tzinfo if charted else None))
 
     @staticmethod
     def answers_to(finding: Finding) -> list[Answer]:
