@@ -33,14 +33,14 @@ def scopes_asked(provider):
 
 
 async def test_keycloaks_roles_are_read_from_its_access_token(provider, open_service):
-    keycloak(provider, realm_access={"roles": [*REALM_DEFAULTS, "homeward-reviewer"]})
+    keycloak(provider, realm_access={"roles": [*REALM_DEFAULTS, "reviewer"]})
     async with open_service(oidc_issuer=provider.issuer, oidc_client_id="console") as service:
         assert (await sign_in(service)).url.path == "/"
         assert scopes_asked(provider) == "openid profile"
         keycloak(provider, resource_access={"console": {"roles": ["operator"]}})
         assert (await sign_in(service)).url.path == "/quality"
 
-        reviewer = {"realm_access": {"roles": ["homeward-reviewer"]}}
+        reviewer = {"realm_access": {"roles": ["reviewer"]}}
         for claims in (
             reviewer | {"sub": "43"},
             reviewer | {"azp": "payroll"},
@@ -116,7 +116,7 @@ async def test_an_issuer_that_calls_itself_otherwise_is_named(provider):
 
 
 def test_a_named_roles_claim_is_the_only_one_read_and_its_steps_may_have_dots():
-    claims = THIN | {"roles": ["operator"], "resource_access": {"homeward.test": {"roles": ["reviewer"]}}}
+    claims = THIN | {"groups": ["operator"], "resource_access": {"homeward.test": {"roles": ["reviewer"]}}}
     named = Settings(oidc_roles_claim="resource_access.homeward.test.roles")
     assert (caller_in(claims, named).roles, caller_in(claims, Settings()).roles) == (
         {"reviewer"},
@@ -131,22 +131,11 @@ def test_entras_overflow_of_groups_is_explained():
 @pytest.mark.parametrize(
     ("claims", "settings", "roles"),
     [
-        ({"groups": ["reviewer", "operator"]}, {}, set()),
-        ({"realm_access": {"roles": ["reviewer"]}}, {}, set()),
-        ({"groups": ["homeward-reviewer"]}, {}, {"reviewer"}),
-        ({"groups": ["reviewer", "operator"]}, {"oidc_reviewer_role": "reviewer"}, {"reviewer"}),
-        ({"groups": ["reviewer"]}, {"oidc_roles_claim": "groups"}, {"reviewer"}),
-        ({"groups": "Grant reviewer"}, {"oidc_roles_claim": "groups"}, set()),
+        ({"groups": "Grant reviewer"}, {}, set()),
         ({"memberOf": "Grant reviewer"}, {"oidc_roles_claim": "memberOf"}, set()),
         ({"groups": "Ward staff"}, {"oidc_reviewer_role": "Ward staff"}, {"reviewer"}),
         ({"roles": "reviewer operator"}, {}, {"reviewer", "operator"}),
     ],
 )
-def test_a_group_that_was_made_for_something_else_gives_no_role(claims, settings, roles):
+def test_a_word_in_a_groups_name_gives_no_role(claims, settings, roles):
     assert caller_in(THIN | claims, Settings(**settings)).roles == roles
-
-
-def test_a_group_with_a_roles_bare_name_is_told_what_would_count():
-    why = why_no_role(THIN | {"groups": ["reviewer"]}, Settings())
-    assert "`homeward-reviewer`" in why
-    assert "HOMEWARD_OIDC_ROLES_CLAIM" in why

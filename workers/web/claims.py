@@ -11,14 +11,7 @@ EVERY_UNIT = "*"
 LONGEST_NAME = 200
 # Entra ID's version 1 tokens have `upn` in place of `preferred_username`.
 _NAMES = ("name", "preferred_username", "upn", "email", "sub")
-# These list what a person is throughout the hospital, and not in Homeward alone.
-_SHARED_CLAIMS = ("realm_access.roles", "groups")
 _OF_GROUPS = re.compile("group|member_?of", re.IGNORECASE)
-_ROLE_SETTINGS: dict[Role, str] = {
-    "reviewer": "oidc_reviewer_role",
-    "operator": "oidc_operator_role",
-    "integration": "oidc_integration_role",
-}
 
 
 def caller_in(claims: Claims, settings: Settings) -> Caller:
@@ -32,11 +25,8 @@ def caller_in(claims: Claims, settings: Settings) -> Caller:
 
 
 def roles_in(claims: Claims, settings: Settings) -> frozenset[Role]:
-    roles: set[Role] = set()
-    for path in _role_claims(settings):
-        held = _listed(claims, path)
-        roles |= {role for role, name in _role_names(settings, path).items() if name in held}
-    return frozenset(roles)
+    held = [each for path in _role_claims(settings) for each in _listed(claims, path)]
+    return frozenset(role for role, name in _role_names(settings).items() if name in held)
 
 
 def why_no_role(claims: Claims, settings: Settings) -> str:
@@ -44,13 +34,9 @@ def why_no_role(claims: Claims, settings: Settings) -> str:
     paths = _role_claims(settings)
     if claim_at(claims, "_claim_names.groups") and "groups" in paths:
         return "Entra ID left out the `groups` claim, since the account has too many groups. Use app roles."
-    faults = [
-        f"None of {_quoted(list(_role_names(settings, path).values()))} is in the claim `{path}`."
-        for path in paths
-        if claim_at(claims, path) is not None
-    ]
-    fault = " ".join(faults) or f"The provider sent no claim {_quoted(paths)}."
-    return f"{fault} HOMEWARD_OIDC_ROLES_CLAIM says which to read."
+    if sent := [path for path in paths if claim_at(claims, path) is not None]:
+        return f"None of {_quoted(list(_role_names(settings).values()))} is in the claim {_quoted(sent)}."
+    return f"The provider sent no claim {_quoted(paths)}. HOMEWARD_OIDC_ROLES_CLAIM says which to read."
 
 
 def units_at(claims: Claims, path: str) -> Units:
@@ -79,14 +65,12 @@ def _role_claims(settings: Settings) -> list[str]:
     return ["roles", "realm_access.roles", *(f"resource_access.{each}.roles" for each in clients), "groups"]
 
 
-def _role_names(settings: Settings, path: str) -> dict[Role, str]:
-    """In a shared claim a bare "reviewer" may be anyone's, unless the site chose that claim or that name."""
-    is_shared = path in _SHARED_CLAIMS and not settings.oidc_roles_claim
-    names = {}
-    for role, setting in _ROLE_SETTINGS.items():
-        is_chosen = setting in settings.model_fields_set
-        names[role] = f"homeward-{role}" if is_shared and not is_chosen else getattr(settings, setting)
-    return names
+def _role_names(settings: Settings) -> dict[Role, str]:
+    return {
+        "reviewer": settings.oidc_reviewer_role,
+        "operator": settings.oidc_operator_role,
+        "integration": settings.oidc_integration_role,
+    }
 
 
 def _listed(claims: Claims, path: str) -> list[object]:
