@@ -14,7 +14,7 @@ Ending = Literal["finished", "time_up", "readmitted", "died", "voided", "replace
 class ItemEntry(Contract):
     """One thing that a person did to an item. "attempt" reached nobody, and "call" did.
 
-    `form_id` names the console's form that sent it, so that a double click is one entry.
+    `form_id` stands for the form or the idempotency key that sent it, so that a repeat is one entry.
     """
 
     action: Literal["attempt", "call", "note", "defer", "assign", "redate", "close", "reopen"]

@@ -3,6 +3,7 @@
 To add an action, give it a type in `schemas/item_actions.py` and a case in `_changes` here.
 """
 
+import hashlib
 from datetime import datetime, time, timedelta, tzinfo
 
 from homeward.business_days import in_zone
@@ -34,7 +35,8 @@ def after(
     zone: tzinfo | None = None,
 ) -> Item:
     """The item, changed and with one more entry in its log. Raises InputError if that cannot be done."""
-    if form_id and any(entry.form_id == form_id for entry in item.log[-1:]):
+    sending = _digest_of_sending(form_id, action, by) if form_id else None
+    if sending and any(entry.form_id == sending for entry in item.log):
         return item
     if item.state != "open" and not isinstance(action, actions.AddNote | actions.Reopen):
         raise ConflictError(f"This item was already closed, by {item.closed_by or 'Homeward'}.")
@@ -47,7 +49,7 @@ def after(
         by=by,
         at=now,
         words=" ".join(filter(None, [words, note])),
-        form_id=form_id,
+        form_id=sending,
     )
     return item.model_copy(update=changes | {"log": [*item.log, entry]})
 
@@ -63,6 +65,11 @@ def after_call(item: Item, call: Call, concerns: int, by: str, now: datetime, fo
         update={"action": "call", "words": closed.note, "answers": call.answers}
     )
     return closed.model_copy(update={"log": [*item.log, entry]})
+
+
+def _digest_of_sending(form_id: str, action: ItemAction, by: str) -> str:
+    """Another action under the same id is no repeat, and must not be dropped as one."""
+    return hashlib.sha256(f"{form_id} {by} {action.model_dump_json()}".encode()).hexdigest()[:16]
 
 
 def _changes(

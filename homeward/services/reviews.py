@@ -1,20 +1,23 @@
 """Sending a review to a stay's workflow, and learning what came of it."""
 
+import asyncio
 import hashlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from homeward.auditor.submission import as_edit, from_json, parse
 from homeward.errors import NotFoundError
-from homeward.services.connections import Homeward
+from homeward.services.connections import UNAVAILABLE, Homeward
 from homeward.services.editing import check_times
 from homeward.services.permissions import permitted_stay
-from homeward.services.planning import all_done
 from homeward.store import access, inbox
 from schemas.access import Caller
-from schemas.inbox import InboxReply, Review
+from schemas.inbox import InboxReply, Pending, Review
 from schemas.plan import Plan
+
+_OUTAGE_POLL_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,22 @@ async def send(
     sent = f"{stay_id} {form_id} {review.model_dump_json()}"
     row_id = hashlib.sha256(sent.encode()).hexdigest()[:32] if form_id else None
     row = await inbox.add_review(homeward.db, stay_id, review, row_id)
-    await homeward.workflows.announce([row])
-    await all_done(homeward, [row], wait_seconds)
-    replies = await inbox.replies(homeward.db, [row.row_id])
-    return SentReview(row.row_id, review, replies.get(row.row_id))
+    return SentReview(row.row_id, review, await _reply_within(homeward, row, wait_seconds))
+
+
+async def _reply_within(homeward: Homeward, row: Pending, seconds: float) -> InboxReply | None:
+    """The review is stored and will be applied, so an outage from here on must not look like its failure."""
+    with suppress(*UNAVAILABLE):
+        await homeward.workflows.announce([row])
+        if reply := (await inbox.replies(homeward.db, [row.row_id])).get(row.row_id):
+            return reply
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while True:
+                with suppress(*UNAVAILABLE):
+                    return await anext(inbox.replies_as_stored(homeward.db, [row]))
+                await asyncio.sleep(_OUTAGE_POLL_SECONDS)
+    return None
 
 
 async def reply_to(homeward: Homeward, caller: Caller, stay_id: str, review_id: str) -> InboxReply | None:

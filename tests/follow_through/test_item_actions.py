@@ -65,6 +65,13 @@ def test_what_cannot_be_done_says_why(action, error, words):
         after(visit(), action, NURSE, on_day(1))
 
 
+def test_a_repeat_is_known_after_another_persons_entry_and_another_action_is_no_repeat():
+    tried = after(visit(), actions.LogAttempt(), NURSE, on_day(1), "key")
+    noted = after(tried, actions.AddNote(note="Try her son."), "Nurse B", on_day(1))
+    assert after(noted, actions.LogAttempt(), NURSE, on_day(1), "key") == noted
+    assert after(tried, actions.Close(), NURSE, on_day(1), "key").state == "done"
+
+
 def test_a_form_sent_twice_is_one_attempt():
     once = after(visit(), actions.LogAttempt(), NURSE, on_day(1), "form")
     assert after(once, actions.LogAttempt(), NURSE, on_day(1) + timedelta(seconds=1), "form") == once

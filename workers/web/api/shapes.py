@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import Path, Query
+from fastapi import Header, Path, Query
 from pydantic import AfterValidator, ConfigDict, Field
 
 from schemas.base import Contract
@@ -16,6 +16,13 @@ IdInPath = Annotated[str, Path(pattern=_OUR_ID), AfterValidator(str.lower)]
 NumberInPath = Annotated[int, Path(ge=1, le=2**62)]
 After = Annotated[int, Query(ge=0, le=2**62, description="The `next` of the page before.")]
 Limit = Annotated[int, Query(ge=1, le=200)]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        pattern=r"^[!-~]{1,255}$",
+        description="Any text that is new for each act. The same request with the same key is done once.",
+    ),
+]
 Bundle = Annotated[dict[str, Any], Field(description="A FHIR R4 Bundle.")]
 
 

@@ -13,7 +13,18 @@ from schemas.base import ANY_CASE, Contract
 from schemas.inbox import InboxReply, Review, ReviewDecision
 from schemas.lists import StayFilter
 from schemas.stay import FullReport, Status, StayReport, Version
-from workers.web.api.shapes import After, Bundle, FhirId, IdInPath, Limit, NumberInPath, Page, Sent, page_of
+from workers.web.api.shapes import (
+    After,
+    Bundle,
+    FhirId,
+    IdempotencyKey,
+    IdInPath,
+    Limit,
+    NumberInPath,
+    Page,
+    Sent,
+    page_of,
+)
 from workers.web.authentication import AuthenticatedRoute, ThisCaller, only
 from workers.web.site import ThisSite
 
@@ -110,7 +121,13 @@ async def show_version(
     },
 )
 async def review(
-    stay_id: IdInPath, sent: Decision, site: ThisSite, caller: ThisCaller, response: Response, wait: Wait = 30
+    stay_id: IdInPath,
+    sent: Decision,
+    site: ThisSite,
+    caller: ThisCaller,
+    response: Response,
+    wait: Wait = 30,
+    idempotency_key: IdempotencyKey = None,
 ) -> Receipt:
     """The reviewer is whoever holds the credential."""
     plan = None if sent.plan is None else reviews.read_edit(sent.plan, "plan")
@@ -118,7 +135,7 @@ async def review(
         decided = Review.by(caller, **dict(sent) | {"plan": plan})
     except ValidationError as error:
         raise InputError(f"{describe(error)}.") from None
-    stored = await reviews.send(site.homeward, caller, stay_id, decided, wait)
+    stored = await reviews.send(site.homeward, caller, stay_id, decided, wait, idempotency_key)
     receipt = _receipt(stored.review_id, stored.reply)
     response.status_code = {"accepted": 200, "pending": 202, "refused": 409}[receipt.state]
     return receipt

@@ -10,7 +10,7 @@ from schemas.calls import Call, CallQuestion
 from schemas.following import Item, Punctuality
 from schemas.item_actions import ItemAction
 from schemas.lists import ItemFilter, ListedItem, WorklistView
-from workers.web.api.shapes import After, Limit, NumberInPath, OurId, Page, Sent, page_of
+from workers.web.api.shapes import After, IdempotencyKey, Limit, NumberInPath, OurId, Page, Sent, page_of
 from workers.web.authentication import AuthenticatedRoute, ThisCaller, only
 from workers.web.site import ThisSite
 
@@ -51,10 +51,14 @@ async def close_item(item_id: NumberInPath, sent: Closing, site: ThisSite, calle
 
 @router.post("/worklist/{item_id}/actions", openapi_extra=only("reviewer"))
 async def act(
-    item_id: NumberInPath, action: Annotated[ItemAction, Body()], site: ThisSite, caller: ThisCaller
+    item_id: NumberInPath,
+    action: Annotated[ItemAction, Body()],
+    site: ThisSite,
+    caller: ThisCaller,
+    idempotency_key: IdempotencyKey = None,
 ) -> Item:
     """Log an attempt, add a note, defer, take over, assign, give a new date, close, or undo a close."""
-    return await worklist.act(site.homeward, caller, item_id, action)
+    return await worklist.act(site.homeward, caller, item_id, action, idempotency_key)
 
 
 @router.get("/worklist/{item_id}/call", openapi_extra=only("reviewer"))
@@ -63,6 +67,12 @@ async def show_script(item_id: NumberInPath, site: ThisSite, caller: ThisCaller)
 
 
 @router.post("/worklist/{item_id}/call", openapi_extra=only("reviewer"))
-async def record_call(item_id: NumberInPath, call: Call, site: ThisSite, caller: ThisCaller) -> list[Item]:
+async def record_call(
+    item_id: NumberInPath,
+    call: Call,
+    site: ThisSite,
+    caller: ThisCaller,
+    idempotency_key: IdempotencyKey = None,
+) -> list[Item]:
     """Closes the item. The answer is the concerns that were raised."""
-    return await calls.record_call(site.homeward, caller, item_id, call)
+    return await calls.record_call(site.homeward, caller, item_id, call, idempotency_key)
