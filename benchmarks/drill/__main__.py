@@ -3,122 +3,162 @@
 import argparse
 import asyncio
 import logging
+import os
 import random
 import sys
 import tempfile
 import time
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
 import httpx2
-from temporalio.client import Client
 
-from benchmarks.drill import checks
-from benchmarks.drill.day import Day, Story, stories
-from benchmarks.drill.outside import PLANTED, STALL_SECONDS, FaultyHospital, FaultyModel
+from benchmarks.drill import checks, facts
+from benchmarks.drill.client import Client
+from benchmarks.drill.day import Day
+from benchmarks.drill.outside import Outside, outside_world
 from benchmarks.drill.site import Site
+from benchmarks.drill.stories import Story, shuffled_stories
 from homeward.store import access, database
-from tests.charts import diagnosis
 from tests.follow_through.stays import ago
 
 STAYS_AT_ONCE = 80
-SETTLING_SECONDS = 1_200
+# The drill has no deadline, so a slow machine only takes longer. It gives up when nothing moves.
+STANDSTILL_SECONDS = 600
+PROGRESS_SECONDS = 30
+STARTED = time.monotonic()
 
 
-def environment(hospital: FaultyHospital, model: FaultyModel) -> dict[str, str]:
-    settings = {
-        "PLANNER": "claude",
-        "FHIR_URL": hospital.url,
-        "WRITE_BACK": "true",
-        "SWEEP_SECONDS": "5",
-        "HEARTBEAT_SECONDS": "8",
-        "FHIR_TIMEOUT_SECONDS": str(STALL_SECONDS - 1),
-        "MODEL_TIMEOUT_SECONDS": str(STALL_SECONDS - 1),
-    }
-    anthropic = {"ANTHROPIC_BASE_URL": model.origin, "ANTHROPIC_API_KEY": "drill"}
-    return {f"HOMEWARD_{name}": value for name, value in settings.items()} | anthropic
+def say(words: str) -> None:
+    print(f"{time.monotonic() - STARTED:5.0f} s  {words}", flush=True)
 
 
-async def live_through(
-    day: Day, told: dict[str, Story], site: Site, chance: random.Random, every: float
-) -> None:
+async def follow(what_is_left: Callable[[], Awaitable[str | None]]) -> None:
+    """Prints what is left, until nothing is, or until it has long been the same."""
+    last, moved_at, said_at = None, time.monotonic(), time.monotonic()
+    while left := await what_is_left():
+        now = time.monotonic()
+        if left != last:
+            last, moved_at = left, now
+        if now - moved_at > STANDSTILL_SECONDS:
+            say(f"Nothing has moved for {STANDSTILL_SECONDS} s. {left}")
+            return
+        if now - said_at > PROGRESS_SECONDS:
+            said_at = now
+            say(left)
+        await asyncio.sleep(0.5)
+
+
+async def live_through(day: Day, stories: list[Story], site: Site, asked: argparse.Namespace) -> None:
     beds, over = asyncio.Semaphore(STAYS_AT_ONCE), asyncio.Event()
 
-    async def live(name: str) -> None:
+    async def live(story: Story) -> None:
         async with beds:
-            await day.live(name, told[name])
+            await day.live(story)
+
+    async def what_is_left() -> str | None:
+        done = day.acknowledged
+        # Not the reviews, since one that is refused for ever is no progress.
+        counts = f"{len(done.events)} events, {len(done.signatures)} signatures, {len(done.calls)} calls"
+        return f"{day.finished} of {len(stories)} stays: {counts}." if day.finished < len(stories) else None
 
     async with asyncio.TaskGroup() as tasks:
-        tasks.create_task(site.keep_killing(chance, every, over))
-        watching = tasks.create_task(day.watch())
-        async with asyncio.timeout(600 + 5 * len(told)):
-            await asyncio.gather(*map(live, told))
-        watching.cancel()
+        tasks.create_task(site.keep_killing(random.Random(asked.seed), asked.kill_every, over))
+        people = [tasks.create_task(each) for each in (day.watch(), *map(live, stories))]
+        await follow(what_is_left)
+        for task in people:
+            task.cancel()
         over.set()
 
 
 async def settle(site: Site, db: database.Db) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(SETTLING_SECONDS):
-            while await checks.unfinished(db):
-                await asyncio.to_thread(site.start_what_is_down)
-                await asyncio.sleep(1)
+    async def what_is_left() -> str | None:
+        await asyncio.to_thread(site.start_what_is_down)
+        count = await facts.work_left(db)
+        return f"The faults have stopped, and {count} pieces of work are left." if count else None
+
+    await follow(what_is_left)
 
 
-async def report(db: database.Db, day: Day, hospital: FaultyHospital) -> None:
-    notes = len(hospital.all("DocumentReference"))
-    print(f"Events: {len(day.events)}. Reviews: {len(day.reviews)}. Notes: {notes}.")
-    for status, lane, count in await db.fetch("SELECT status, lane, count(*) FROM stays GROUP BY 1, 2"):
-        print(f"{count:6} {status}, {lane}")
+async def report(db: database.Db, day: Day, outcome: facts.Outcome, site: Site, outside: Outside) -> None:
+    print(f"\n{'':14}{'Acknowledged':>14}{'Stored':>10}")
+    for kind, told in vars(day.acknowledged).items():
+        print(f"{kind.capitalize():14}{len(told):14}{len(getattr(outcome.acts, kind)):10}")
     unknown = await db.fetchval("SELECT count(*) FROM step_results WHERE result ->> 'state' = 'unknown'")
-    print(f"Writes that went to a person, with their outcome unknown: {unknown}.")
+    ends = await db.fetch("SELECT concat_ws(' ', status, lane) AS ending, count(*) FROM stays GROUP BY 1")
+    notes = sum(value.endswith("-note") for value in outcome.written)
+    message_ids = {email["Message-ID"] for email in outcome.emails}
+    counted: dict[str, Mapping[str, float]] = {
+        "Stays": {row["ending"]: row["count"] for row in ends},
+        "Receipts for signatures": day.receipts,
+        "Requests sent again after": day.client.resent,
+        "Writes": {"all": len(outcome.written), "notes": notes, "of unknown outcome, for a person": unknown},
+        "Emails": {"digests": len(message_ids), "second copies": len(outcome.emails) - len(message_ids)},
+        "Faults": {name: faults.count for name, faults in outside.faults.items()},
+        "Kills": site.kills,
+        "CPU seconds": site.cpu_seconds() | {"the drill": time.process_time()},
+    }
+    print()
+    for title, counts in counted.items():
+        print(f"{title:27}{'; '.join(f'{what} {count:.0f}' for what, count in counts.items())}")
+    print()
 
 
-async def drill(
-    site: Site, hospital: FaultyHospital, model: FaultyModel, asked: argparse.Namespace
-) -> dict[str, Collection[object]]:
+async def drill(site: Site, outside: Outside, asked: argparse.Namespace) -> checks.Breaches:
     chance = random.Random(asked.seed)
-    told = stories(asked.stays, chance)
-    for name in told:
-        hospital.admit(diagnosis("R69", PLANTED), name=name, period={"start": ago(96), "end": ago(1)})
+    stories = shuffled_stories(asked.stays, chance)
+    for story in stories:
+        outside.hospital.admit(*story.records(), name=story.name, period={"start": ago(96), "end": ago(1)})
     async with database.connect(site.database_url) as db:
         _, key = await access.create_key(db, "Drill", ["reviewer"])
         url, bearer = f"http://127.0.0.1:{site.http_port}", {"authorization": f"Bearer {key}"}
         async with httpx2.AsyncClient(base_url=url, headers=bearer, timeout=60, trust_env=False) as http:
-            await live_through(day := Day(http, site.mllp_port, db), told, site, chance, asked.kill_every)
-    hospital.faults.rate = model.faults.rate = 0
+            day = Day(Client(http, site.mllp_port, chance), db)
+            await live_through(day, stories, site, asked)
+    outside.stop_failing()
     async with database.connect(site.database_url) as db:
         await settle(site, db)
-        await report(db, day, hospital)
-        broken = await checks.of_records(db, day, told, hospital)
-        broken["no work is left"] = ["work"] * await checks.unfinished(db)
-    temporal = await Client.connect(site.temporal.address)
-    return broken | checks.of_logs(site.folder) | await checks.of_privacy(temporal, site.folder)
+        outcome = await facts.outcome_of(db, outside.hospital.created(), outside.mail.messages)
+        say("Reading the histories.")
+        histories, logs = await site.histories(), site.logs()
+        await report(db, day, outcome, site, outside)
+    emails = [f"{email}\n{email.get_content()}" for email in outcome.emails]
+    return (
+        checks.of_acts(day.acknowledged, outcome.acts)
+        | checks.of_stays(stories, outcome)
+        | checks.of_writes(outcome)
+        | checks.of_email(outcome)
+        | checks.of_logs(logs)
+        | checks.of_privacy({"histories": histories, "logs": logs, "emails": emails})
+    )
+
+
+async def run(folder: Path, asked: argparse.Namespace) -> checks.Breaches:
+    async with outside_world(asked.seed) as outside:
+        # Sweeps mend what kills break. More of them would only take the CPU from the stays.
+        site = Site(folder, outside.environment(), sweep_seconds=min(max(asked.kill_every / 3, 2), 15))
+        try:
+            await asyncio.to_thread(site.start_what_is_down)
+            return await drill(site, outside, asked)
+        finally:
+            site.stop()
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--stays", type=int, default=1_000)
+    parser.add_argument("--stays", type=int, default=1_000, help="at least 10")
     parser.add_argument("--kill-every", type=float, default=30, metavar="SECONDS")
+    asked = parser.parse_args()
+    if asked.stays < 10:
+        parser.error("it takes 10 stays to have every story")
     logging.getLogger("asyncpg").setLevel(logging.ERROR)  # The drill's own pool loses Postgres too.
-    asked, started = parser.parse_args(), time.monotonic()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        FaultyHospital(asked.seed) as hospital,
-        FaultyModel(asked.seed) as model,
-    ):
-        site = Site(Path(folder), environment(hospital, model))
-        try:
-            site.start_what_is_down()
-            broken = asyncio.run(drill(site, hospital, model, asked))
-        finally:
-            site.stop()
-    faults = f"FHIR faults: {hospital.faults.count}. Model faults: {model.faults.count}."
-    print(f"{time.monotonic() - started:.0f} s. Killed: {dict(site.kills)}. {faults}")
+    os.environ.setdefault("GOGC", "400")  # Temporal's dev server then spends less CPU on its garbage.
+    with tempfile.TemporaryDirectory() as folder:
+        broken = asyncio.run(run(Path(folder), asked))
     for check, breaches in broken.items():
-        print(f"FAILED: {check}: {list(breaches)[:5]}" if breaches else f"ok: {check}")
+        print(f"FAILED: {check}: {len(breaches)}, such as {breaches[:5]}" if breaches else f"ok: {check}")
+    say(f"{sum(map(bool, broken.values()))} of {len(broken)} checks failed.")
     return any(broken.values())
 
 

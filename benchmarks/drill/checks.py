@@ -2,90 +2,116 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
-from pathlib import Path
+from collections.abc import Collection, Iterable, Mapping
+from email.message import EmailMessage
 
-from temporalio.client import Client
+from benchmarks.drill.facts import Acts, Outcome
+from benchmarks.drill.stories import PLANTED, Story
 
-from benchmarks.drill.day import Day, Story
-from benchmarks.drill.outside import PLANTED, FaultyHospital
-from homeward.store.database import Db
+Breaches = dict[str, list[str]]
 
 _PATIENT_DATA = re.compile(
-    rf"{PLANTED}|Testpatient|amlodipine|MRN-|\bV-\d|Patient/p\d|Encounter/e\d", re.IGNORECASE
+    "|".join([*PLANTED, "Testpatient", "amlodipine", "MRN-", r"\bV-\d", r"Patient/p\d", r"Encounter/e\d"]),
+    re.IGNORECASE,
 )
 _UNFORESEEN = re.compile('"event": "(step|request|event) failed"')
-_WRITTEN = ("DocumentReference", "CarePlan", "Task")
+_NEW_CONCERNS = re.compile(r"Urgent concerns: \d+ \((\d+) new\)")
 
 
-async def unfinished(db: Db) -> int:
-    count: int = await db.fetchval(
-        """SELECT (SELECT count(*) FROM arrivals WHERE state = 'waiting')
-        + (SELECT count(*) FROM inbox WHERE outcome IS NULL)
-        + (SELECT count(*) FROM followings f WHERE state = 'following' AND json_array_length(plan -> 'steps')
-            > (SELECT count(*) FROM step_results WHERE (stay_id, version) = (f.stay_id, f.version)))"""
-    )
-    return count
+def of_acts(acknowledged: Acts, stored: Acts) -> Breaches:
+    """In both directions, so a signature that its signer never heard of is a breach too."""
+    breaches = {}
+    for kind, told in vars(acknowledged).items():
+        lost = Counter(told) - Counter(getattr(stored, kind))
+        extra = Counter(getattr(stored, kind)) - Counter(told)
+        breaches[f"{kind}: each is acknowledged, and stored once"] = [
+            *(f"lost: {each}" for each in lost),
+            *(f"doubled, or never acknowledged: {each}" for each in extra),
+            *([] if told else ["there was none"]),
+        ]
+    return breaches
 
 
-async def of_records(
-    db: Db, day: Day, stories: dict[str, Story], hospital: FaultyHospital
-) -> dict[str, Collection[object]]:
-    async def column(query: str) -> list[str]:
-        return [row[0] for row in await db.fetch(query)]
-
-    handled = Counter(await column("SELECT notice ->> 'control_id' FROM arrivals WHERE state = 'done'"))
-    stays = await db.fetch("SELECT * FROM stays")
-    outcomes = dict(await db.fetch("SELECT row_id, outcome FROM inbox WHERE kind = 'review'"))  # type: ignore[arg-type]
-    approvals = Counter(await column("SELECT stay_id || '-' || version FROM events WHERE kind = 'approve'"))
-    written = Counter(each["identifier"][0]["value"] for kind in _WRITTEN for each in hospital.all(kind))
-    with_a_person = await column("SELECT stay_id || '-' || version FROM items WHERE key LIKE 'file_note%'")
-    signable = {stay["stay_id"] for stay in stays if stories[stay["encounter_id"][1:]] == "signed"}
+def of_stays(stories: Collection[Story], outcome: Outcome) -> Breaches:
+    story_of = {story.encounter_id: story for story in stories}
+    counts = Counter(stay.encounter_id for stay in outcome.stays)
+    endings = {"signed": "signed", "cancelled": "cancelled", "in_review": "left unsigned"}
     return {
-        "every acknowledged event is handled once": [each for each in day.events if handled[each] != 1],
-        "every stay is in one lane, or cancelled": [
-            *(name for name, count in Counter(stay["encounter_id"] for stay in stays).items() if count > 1),
-            *({f"e{name}" for name in stories} - {stay["encounter_id"] for stay in stays}),
+        "each stay is there once, and ends as its story does": [
+            *(encounter_id for encounter_id in story_of if counts[encounter_id] != 1),
             *(
-                s["stay_id"]
-                for s in stays
-                if bool(s["lane"]) == (stories[s["encounter_id"][1:]] == "cancelled")
+                f"{stay.stay_id} is {stay.status}"
+                for stay in outcome.stays
+                if endings.get(stay.status) != story_of[stay.encounter_id].ending
             ),
         ],
-        "no review is lost": [
-            *(review for review in day.reviews if not outcomes.get(review)),
-            *["accepted, and no signature"]
-            * abs(sum(each["accepted"] for each in outcomes.values() if each) - approvals.total()),
+        "each plan rests on its chart's note, and on its amendments": [
+            stay.stay_id
+            for stay in outcome.stays
+            if not stay.shows_its_note or stay.shows_its_amendment != story_of[stay.encounter_id].is_amended
         ],
-        "no write is doubled": [value for value, count in (written + approvals).items() if count > 1],
-        "nothing is written unsigned": [
-            value
-            for value in written
-            if "-".join(value.split("-")[:2]) not in approvals or value.split("-")[0] not in signable
-        ],
-        "every note is filed, or is with a person": [
-            signed for signed in approvals if f"{signed}-note" not in written and signed not in with_a_person
-        ],
+        "no work is left": [f"{outcome.work_left} pieces"] if outcome.work_left else [],
     }
 
 
-async def of_privacy(temporal: Client, folder: Path) -> dict[str, Collection[object]]:
-    leaks, histories = [], 0
-    async for history in temporal.list_workflows().map_histories():
-        histories += 1
-        leaks += _PATIENT_DATA.findall(
-            b"".join(e.SerializeToString() for e in history.events).decode("latin-1")
-        )
-    leaks += [leak for log in _logs(folder) for leak in _PATIENT_DATA.findall(log)]
+def of_writes(outcome: Outcome) -> Breaches:
+    """A written identifier begins with the stay and the version."""
+    written, signed = Counter(outcome.written), set(outcome.acts.signatures)
     return {
-        f"no patient data in a log, or in {histories} histories": leaks if histories else ["none was read"]
+        "no write is doubled": _repeated(outcome.written),
+        "nothing is written unsigned": [
+            value for value in written if "-".join(value.split("-")[:2]) not in signed
+        ],
+        "each signed note is filed, or is with a person": [
+            each
+            for each in signed
+            if f"{each}-note" not in written and each not in outcome.notes_with_a_person
+        ],
     }
 
 
-def of_logs(folder: Path) -> dict[str, Collection[object]]:
-    lines = (line for log in _logs(folder) for line in log.splitlines())
+def of_email(outcome: Outcome) -> Breaches:
+    """A digest whose answer was lost comes again, with the same Message-ID."""
+    copies = Counter(map(_digest_id, outcome.emails))
+    sent = {digest.digest_id: digest for digest in outcome.digests if digest.is_sent}
+    tries = {digest.digest_id: digest.tries for digest in outcome.digests}
+    told = [matter for digest_id in copies.keys() & sent.keys() for matter in sent[digest_id].matters]
+    due = [f"urgent_concern {item_id}" for item_id in outcome.acts.concerns]
+    due += [f"waiting_review {stay.stay_id}" for stay in outcome.stays if stay.status == "in_review"]
+
+    bodies = {_digest_id(each): each.get_content() for each in outcome.emails if _digest_id(each) in sent}
+    announced = sum(int(count) for body in bodies.values() for count in _NEW_CONCERNS.findall(body))
+    raised = len(outcome.acts.concerns)
+    return {
+        "each urgent concern and waiting plan is told by email": [
+            *sorted(set(due) - set(told)),
+            *(f"{digest_id} never came" for digest_id in sent.keys() - copies.keys()),
+        ],
+        "nothing is told twice, except under one Message-ID": [
+            *_repeated(matter for matter in told if matter.startswith("urgent_concern")),
+            *(digest_id for digest_id, count in copies.items() if count > tries.get(digest_id, 0)),
+            *([f"{announced} new concerns in the mail, of {raised}"] if announced != raised else []),
+        ],
+    }
+
+
+def of_privacy(texts_by_place: Mapping[str, Collection[str]]) -> Breaches:
+    return {
+        f"no patient data in {len(texts)} {place}": (
+            [leak for text in texts for leak in _PATIENT_DATA.findall(text)] if texts else ["none was read"]
+        )
+        for place, texts in texts_by_place.items()
+    }
+
+
+def of_logs(logs: Collection[str]) -> Breaches:
+    lines = (line for log in logs for line in log.splitlines())
     return {"no fault was unforeseen": [line for line in lines if _UNFORESEEN.search(line)]}
 
 
-def _logs(folder: Path) -> list[str]:
-    return [log.read_text() for log in [*folder.glob("*.log"), folder / "postgres" / "server.log"]]
+def _digest_id(email: EmailMessage) -> str:
+    return str(email["Message-ID"]).strip("<").partition("@")[0]
+
+
+def _repeated(values: Iterable[str]) -> list[str]:
+    return [value for value, count in Counter(values).items() if count > 1]

@@ -1,10 +1,12 @@
 """Homeward's processes and its two servers. Each can be killed, and whatever ends is started again."""
 
 import asyncio
+import itertools
 import os
 import random
 import subprocess
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import psutil
+from temporalio.client import Client
 
 from tests.harness import wait_until
 from tests.outside import OwnTemporal
@@ -19,15 +22,36 @@ from workers.embedded.postgres import Postgres
 from workers.embedded.sharing import free_port
 
 WORKERS = ("worker 1", "worker 2", "worker 3")
+# What would take hours takes seconds.
+_HASTE = {
+    "HOMEWARD_HEARTBEAT_SECONDS": "8",
+    "HOMEWARD_ESCALATE_SECONDS": "5",
+    "HOMEWARD_RETRY_SECONDS": "0.25",
+}
+_PROFILE = """
+[escalation]
+digest_minutes = 0
+urgent_minutes = 0
+
+[escalation.chains]
+urgent_concern = [{ role = "owner" }]
+
+[escalation.addresses]
+"discharging physician" = ["physician@hospital.test"]
+"""
 
 
 class Site:
-    def __init__(self, folder: Path, environment: dict[str, str]) -> None:
+    def __init__(self, folder: Path, environment: dict[str, str], sweep_seconds: float) -> None:
         self.folder, self.kills = folder, Counter[str]()
         self.http_port, self.mllp_port = free_port(0), free_port(0)
         self._postgres, self.temporal = Postgres(folder / "postgres", None), OwnTemporal(folder)
         self._postgres.folder.mkdir()
-        self._environment = environment
+        (profile := folder / "drill.toml").write_text(_PROFILE)
+        own = {"HOMEWARD_PROFILE": str(profile), "HOMEWARD_PUBLIC_URL": f"http://127.0.0.1:{self.http_port}"}
+        own["HOMEWARD_SWEEP_SECONDS"] = str(sweep_seconds)
+        self._environment = environment | _HASTE | own
+        self._cpu_of_the_killed = Counter[str]()
         self._running: dict[str, subprocess.Popen[bytes]] = {}
         self._starts: dict[str, Callable[[], subprocess.Popen[bytes]]] = {
             "Postgres": self._start_postgres,
@@ -43,29 +67,69 @@ class Site:
                 self._running[name] = start()
 
     async def keep_killing(self, chance: random.Random, every_seconds: float, stop: asyncio.Event) -> None:
-        """In rounds, so that even a short drill kills one of each."""
-        victims: list[str] = []
-        while True:
-            await asyncio.sleep(chance.uniform(0.5, 1.5) * every_seconds)
-            if stop.is_set() and len(self.kills) == 3:
-                return
-            victims = victims or chance.sample(["Postgres", "Temporal", chance.choice(WORKERS)], 3)
-            self.kill(victim := victims.pop())
-            self.kills[victim.split()[0]] += 1
-            await asyncio.sleep(chance.uniform(0, 3))
+        """In rounds, so that even a short drill kills both servers, a worker and the web service."""
+        for front in itertools.cycle(["web", "listener"]):
+            for victim in chance.sample(["Postgres", "Temporal", chance.choice(WORKERS), front], 4):
+                await self._keep_up(chance.uniform(0.5, 1.5) * every_seconds, stop)
+                if stop.is_set() and self.kills.total() >= 4:
+                    return
+                self.kill(victim)
+                self.kills[_kind(victim)] += 1
+                await asyncio.sleep(chance.uniform(0, min(3, every_seconds / 4)))
+                await asyncio.to_thread(self.start_what_is_down)
+
+    async def _keep_up(self, seconds: float, stop: asyncio.Event) -> None:
+        """A process that starts while a server is down ends at once, and is started again."""
+        until = time.monotonic() + seconds
+        while time.monotonic() < until and not stop.is_set():
+            await asyncio.sleep(0.5)
             await asyncio.to_thread(self.start_what_is_down)
 
     def kill(self, name: str) -> None:
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(self._running[name].pid)
-            for each in [process, *process.children(recursive=True)]:
-                with suppress(psutil.NoSuchProcess):
-                    each.kill()
+        self._cpu_of_the_killed[_kind(name)] += self._cpu_of(name)
+        for process in self._family(name):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
         self._running[name].wait()
+
+    def cpu_seconds(self) -> Counter[str]:
+        spent = self._cpu_of_the_killed.copy()
+        for name in self._running:
+            spent[_kind(name)] += self._cpu_of(name)
+        return spent
+
+    def logs(self) -> list[str]:
+        files = [*self.folder.glob("*.log"), self._postgres.folder / "server.log"]
+        return [file.read_text(errors="replace") for file in files]
+
+    async def histories(self) -> list[str]:
+        """As they are on the wire, where a payload's JSON can be read as text."""
+        temporal = await Client.connect(self.temporal.address)
+        return [
+            b"".join(event.SerializeToString() for event in history.events).decode("latin-1")
+            async for history in temporal.list_workflows().map_histories()
+        ]
 
     def stop(self) -> None:
         for name in reversed(self._running):
             self.kill(name)
+
+    def _family(self, name: str) -> list[psutil.Process]:
+        if self._running[name].poll() is not None:
+            return []
+        try:
+            process = psutil.Process(self._running[name].pid)
+            return [process, *process.children(recursive=True)]
+        except psutil.NoSuchProcess:
+            return []
+
+    def _cpu_of(self, name: str) -> int:
+        seconds = 0.0
+        for process in self._family(name):
+            with suppress(psutil.NoSuchProcess):
+                times = process.cpu_times()
+                seconds += times.user + times.system + times.children_user + times.children_system
+        return round(seconds)
 
     def _start_postgres(self) -> subprocess.Popen[bytes]:
         process, ports = self._postgres.spawn()
@@ -94,3 +158,7 @@ class Site:
             return subprocess.Popen(
                 command, env=inherited | self._environment | servers, stdout=log, stderr=log
             )
+
+
+def _kind(name: str) -> str:
+    return "worker" if name in WORKERS else name
