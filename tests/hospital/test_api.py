@@ -78,7 +78,11 @@ async def test_a_plan_is_requested_read_and_signed_by_the_key_holder_and_the_rea
     ).status_code == 422
 
     approval["overrides"] = dict.fromkeys(failed, "Agreed with the kidney team.")
-    receipt = (await http.post(f"{path}/reviews", json=approval, headers=reviewer)).json()
+    keyed = reviewer | {"Idempotency-Key": "first try"}
+    assert (await http.post(f"{path}/reviews", json=approval, headers=keyed)).status_code == 422
+    keyed["Idempotency-Key"] = "first-try"
+    receipt = (await http.post(f"{path}/reviews", json=approval, headers=keyed)).json()
+    assert (await http.post(f"{path}/reviews", json=approval, headers=keyed)).json() == receipt
     assert (await http.get(f"{path}/reviews/{receipt['review_id']}", headers=reviewer)).json() == receipt
     assert (await http.get(path, headers=reviewer)).json()["signed_by"] == "Reviewer B"
     reads = (await http.get("/api/v1/reads", headers=await service.key("operator"))).json()["items"]

@@ -20,7 +20,7 @@ IdempotencyKey = Annotated[
     str | None,
     Header(
         pattern=r"^[!-~]{1,255}$",
-        description="Any text that is new for each act. The same request with the same key is done once.",
+        description="New for each act, such as a UUID. The same request with the same key is done once.",
     ),
 ]
 Bundle = Annotated[dict[str, Any], Field(description="A FHIR R4 Bundle.")]
