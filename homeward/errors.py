@@ -43,11 +43,15 @@ def describe(error: ValidationError) -> str:
 
 def in_brief(errors: Iterable[Mapping[str, Any]]) -> str:
     """The first few faults, each with its place, and without the value that was rejected."""
-    faults = [
-        f"{_place(fault['loc'])}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")
-        for fault in errors
-    ]
+    faults = [f"{_place(fault['loc'])}: {_cause(fault['msg'])}".removeprefix(": ") for fault in errors]
     return "; ".join(faults[:3]) + (f"; and {len(faults) - 3} more" if len(faults) > 3 else "")
+
+
+def _cause(message: str) -> str:
+    """Pydantic counts the characters of a cleaned text as "items"."""
+    if message.startswith("Value should have at least 1 item after validation"):
+        return "It must not be empty"
+    return message.removeprefix("Value error, ")
 
 
 def _place(path: tuple[int | str, ...]) -> str:

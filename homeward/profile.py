@@ -90,10 +90,9 @@ def read_profile(name: str | Path) -> dict[str, Any]:
     if str(name).lower() in SHIPPED:
         return {"extends": str(name).lower()}
     try:
-        written = tomllib.loads(Path(name).read_text("utf-8-sig"))
-        if not written:
-            raise InputError(f"{name}: the profile is empty. To change nothing, use the profile 'default'.")
-        return dict(json.loads(json.dumps(written, default=str)))
+        # A no-break space comes with lines that are pasted from a web page or an email.
+        written = tomllib.loads(Path(name).read_text("utf-8-sig").replace("\u00a0", " "))
+        as_json = dict(json.loads(json.dumps(written, default=str)))
     except FileNotFoundError:
         raise InputError(
             f"No profile '{name}'. Use {', '.join(SHIPPED)}, or the path of a TOML file."
@@ -104,6 +103,11 @@ def read_profile(name: str | Path) -> dict[str, Any]:
         raise InputError(f"{name}: not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{name}: not valid TOML: {error}.") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{name}: a value is nested too deeply, or a number is too long.") from None
+    if not as_json:
+        raise InputError(f"{name}: the profile is empty. To change nothing, use the profile 'default'.")
+    return as_json
 
 
 def build_profile(written: Mapping[str, Any], name: str = "profile") -> Profile:

@@ -1,11 +1,13 @@
 """Connecting to Temporal, preparing its namespace, and noticing that it has gone."""
 
 import asyncio
+import codecs
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import cache
+from pathlib import Path
 
 import structlog
 from google.protobuf.duration_pb2 import Duration
@@ -38,13 +40,13 @@ log = structlog.get_logger("homeward")
 
 
 async def connect(settings: Settings, servers: Servers, runtime: Runtime) -> Client:
-    key = settings.temporal_api_key
+    key, tls = settings.temporal_api_key, _tls(settings)
     try:
         client = await Client.connect(
             servers.temporal_address,
             namespace=settings.temporal_namespace,
             api_key=key.get_secret_value() if key else None,
-            tls=_tls(settings),
+            tls=tls,
             runtime=runtime,
         )
         await _register_search_attributes(client)
@@ -93,11 +95,19 @@ def _tls(settings: Settings) -> TLSConfig | bool:
     files = (settings.temporal_ca_file, settings.temporal_cert_file, settings.temporal_key_file)
     if not any(files):
         return settings.temporal_tls or settings.temporal_api_key is not None
-    try:
-        authority, certificate, key = (file.read_bytes() if file else None for file in files)
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}.") from None
+    authority, certificate, key = (_read_pem(file) if file else None for file in files)
     return TLSConfig(server_root_ca_cert=authority, client_cert=certificate, client_private_key=key)
+
+
+def _read_pem(file: Path) -> bytes:
+    """The SDK refuses a byte-order mark, and reports any bad file as a failed connection."""
+    try:
+        content = file.read_bytes().removeprefix(codecs.BOM_UTF8)
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}.") from None
+    if b"-----BEGIN " not in content:
+        raise InputError(f"{file}: not a PEM file. Save it as plain UTF-8 text, with its BEGIN line.")
+    return content
 
 
 @cache

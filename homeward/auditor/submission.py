@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -35,7 +36,7 @@ class Submission:
 
 def parse(text: str, place: str) -> Submission | str:
     """A submission if the text is JSON, or else the free text, cleaned."""
-    text = text.strip()
+    text = _unfenced(unicodedata.normalize("NFC", text).strip())
     is_json = place.lower().endswith(".json") or re.match(r'\{|\[\s*[{"]', text)
     limit = MAX_JSON_CHARACTERS if is_json else MAX_TEXT_CHARACTERS
     if not text:
@@ -56,6 +57,13 @@ def parse(text: str, place: str) -> Submission | str:
         raise
     except ValueError as error:
         raise InputError(f"{place}: {error}.") from None
+
+
+def _unfenced(text: str) -> str:
+    """A plan that is copied from a chat comes in a Markdown code block."""
+    first, _, rest = text.partition("\n")
+    is_fenced = re.fullmatch(r"```\w*\s*", first) and rest.endswith("```")
+    return rest.removesuffix("```").strip() if is_fenced else text
 
 
 def _fields(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -68,8 +68,12 @@ class MailServer:
             start_tls=self.security == "starttls",
         )
         try:
+            tls = ssl.create_default_context(cafile=self.ca_file)
+        except OSError:
+            raise BusyError("HOMEWARD_SMTP_CA_FILE cannot be read as certificates in PEM") from None
+        try:
             async with asyncio.timeout(_TIMEOUT_SECONDS):
-                await smtp.connect(tls_context=ssl.create_default_context(cafile=self.ca_file))
+                await smtp.connect(tls_context=tls)
                 yield smtp
             # The message has been taken, so a failed goodbye must not send it again.
             with suppress(aiosmtplib.SMTPException, OSError):

@@ -17,6 +17,7 @@ STAY = snapshot(AMLODIPINE)
         sound_plan(),
         json.dumps(sound_plan()).replace('"type"', '"Type"').replace("follow_up", "Follow-Up"),
         json.dumps(sound_plan()["actions"]),
+        f"```json\r\n{json.dumps(sound_plan())}\r\n```\r\n",
         {"stay_id": "x", "plan": sound_plan()},
         {"actions": [{"type": a["type"], "details": a["details"]} for a in sound_plan()["actions"]]},
         sound_plan() | {"vendor": {"id": "a7", "version": 3}},
@@ -24,6 +25,10 @@ STAY = snapshot(AMLODIPINE)
 )
 def test_these_are_all_the_same_plan(plan):
     assert audit(plan, STAY).verdict == "pass"
+
+
+def test_an_accent_asks_the_same_question_however_it_was_saved():
+    assert audit("Take Gae\u0308l 5 mg daily.", STAY) == audit("Take Ga\u00ebl 5 mg daily.", STAY)
 
 
 def test_a_drug_in_a_field_that_we_do_not_know_is_never_a_pass():
@@ -38,6 +43,7 @@ def test_a_drug_in_a_field_that_we_do_not_know_is_never_a_pass():
     [
         (" \n", "empty"),
         ('{"actions": [\n{"type": ', "line 2"),
+        (json.dumps(sound_plan()).replace('"amlodipine"', '" "'), "name: It must not be empty"),
         ('{"steps": []}', "not a plan"),
         ('{"actions": [], "Actions": []}', "same key twice"),
         ('{"actions": [{"type": "prayer", "details": "secret"}]}', r"actions\[0\]\.type"),

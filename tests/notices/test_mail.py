@@ -56,6 +56,7 @@ async def test_a_digest_is_counts_and_links(tmp_path, security):
     [
         ("none", {"smtp_security": "starttls"}, "does not offer STARTTLS"),
         ("starttls", {"smtp_ca_file": None}, "certificate is not trusted"),
+        ("tls", {"smtp_ca_file": __file__}, "SMTP_CA_FILE cannot be read"),
         ("tls", {"smtp_ca_file": None}, "certificate is not trusted"),
         ("starttls", {"smtp_password": "another"}, "refused the user name or the password"),
         ("starttls", {"smtp_username": None, "smtp_password": None}, "answered 530"),

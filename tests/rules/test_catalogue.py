@@ -70,8 +70,9 @@ def test_a_site_changes_a_threshold_and_a_severity(site):
     assert profile.rule_set != DEFAULT.rule_set
 
 
-def test_a_site_switches_a_rule_off(site):
-    profile = site("[rules.metformin-egfr]\nenabled = false")
+@pytest.mark.parametrize("space", [" ", "\u00a0"])
+def test_a_site_switches_a_rule_off(site, space):
+    profile = site(f"[rules.metformin-egfr]\nenabled{space}={space}false")
     assert outcomes("takes metformin | egfr 20", "metformin-egfr", profile) == set()
 
 
@@ -79,6 +80,8 @@ def test_a_site_switches_a_rule_off(site):
     ("text", "place", "cause"),
     [
         ("[rules.metformin-egfr\n", "line 1", "not valid TOML"),
+        pytest.param("a = " + "[" * 5_000, "site.toml", "nested too deeply", id="deep"),
+        pytest.param("a = " + "9" * 5_000, "site.toml", "number is too long", id="long"),
         ("[rules.metformin-gfr]\nenabled = false", "rules.metformin-gfr", "no built-in rule"),
         ("[rules.metformin-egfr]\nenable = false", "rules.metformin-egfr.enable", "not permitted"),
         ('[rules.metformin-egfr]\nseverity = "stop"', "rules.metformin-egfr.severity", "'block' or 'advise'"),
