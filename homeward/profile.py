@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import tomllib
 from collections.abc import Mapping
 from functools import cache, cached_property
@@ -26,6 +27,8 @@ from schemas.plan import Category
 
 SHIPPED = ("default", "epic", "oracle", "mimic")
 _CHANGE_NO_AUDIT = {"demand_answers", "time_zone", "calendar", "escalation"}
+# tomllib takes the square of a dotted key's length.
+_ENDLESS_KEY = re.compile(r"(?:\. *+[\w-]++ *+){50}")
 
 
 class Profile(Written):
@@ -91,7 +94,10 @@ def read_profile(name: str | Path) -> dict[str, Any]:
         return {"extends": str(name).lower()}
     try:
         # A no-break space comes with lines that are pasted from a web page or an email.
-        written = tomllib.loads(Path(name).read_text("utf-8-sig").replace("\u00a0", " "))
+        text = Path(name).read_text("utf-8-sig").replace("\u00a0", " ")
+        if _ENDLESS_KEY.search(text):
+            raise ValueError("a key has too many parts")
+        written = tomllib.loads(text)
         as_json = dict(json.loads(json.dumps(written, default=str)))
     except FileNotFoundError:
         raise InputError(

@@ -1,5 +1,7 @@
 """No fact in an entry is dead: each need can be missed and met, and each bound can be passed."""
 
+import re
+
 import pytest
 
 from homeward.auditor.bounds import breach
@@ -55,3 +57,9 @@ def test_each_bound_can_be_passed(field):
                 if not breach(limit, Subject(drug, ingredient), Case(chart, [drug])).value:
                     dead.append((ingredient, bound))
     assert dead == []
+
+
+def test_no_finding_is_sought_afresh_from_each_letter_of_a_word():
+    """That takes the square of the word's length, and a report may hold a picture as one long word."""
+    patterns = [KNOWLEDGE.findings[kind].words or "" for kind in KNOWLEDGE.findings.ids()]
+    assert [each for each in patterns if re.search(r"(^|\|)\\w[*+]", each)] == []

@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import homeward
-from homeward.chart.notes.formats import MOST_CHARACTERS
+from homeward.chart.notes.formats import MOST_CHARACTERS, text_of_attachment
 from homeward.chart.references import OWN_IDENTIFIERS
 from tests.charts import (
     LAST_MORNING,
@@ -60,6 +60,11 @@ def test_every_format_gives_the_same_statement(content_type, content):
     assert quotes(note(content, content_type=content_type)) == [WORDS]
 
 
+def test_an_emoji_in_rtf_is_one_character_and_half_of_one_is_replaced():
+    written = attachment(r"{\rtf1 Well \u-10179?\u-8704? and \u-10179?.}", "text/rtf")
+    assert text_of_attachment(written) == "Well \U0001f600 and \ufffd."
+
+
 @pytest.mark.parametrize(
     "record",
     [
@@ -100,6 +105,10 @@ def test_a_binary_in_the_same_export_is_read(tmp_path):
         (note(pdf(""), content_type="application/pdf"), "it is a scan"),
         (note(b"%PDF-1.4 cut short", content_type="application/pdf"), "could not be opened"),
         (note("<a>", content_type="application/xml"), "could not be parsed"),
+        (note(r"{\rtf1\uc}", content_type="text/rtf"), "its RTF"),
+        (note(r"{\rtf1\u99999999999?}", content_type="text/rtf"), "its RTF"),
+        (note("Rest.", content_type="text/plain; charset=idna"), "its character set"),
+        (note("Rest.", content_type="text/plain; charset*=a\x00''b"), "its character set"),
         (note(b"PK", content_type="application/msword"), "its format"),
         (note("a" * (MOST_CHARACTERS + 1)), "characters long"),
         (note(content=[{"attachment": {"url": "Binary/absent"}}]), "its text was not given"),

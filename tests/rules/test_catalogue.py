@@ -81,6 +81,7 @@ def test_a_site_switches_a_rule_off(site, space):
     [
         ("[rules.metformin-egfr\n", "line 1", "not valid TOML"),
         pytest.param("a = " + "[" * 5_000, "site.toml", "nested too deeply", id="deep"),
+        pytest.param("a." * 100 + "a = 1", "site.toml", "nested too deeply", id="dotted"),
         pytest.param("a = " + "9" * 5_000, "site.toml", "number is too long", id="long"),
         ("[rules.metformin-gfr]\nenabled = false", "rules.metformin-gfr", "no built-in rule"),
         ("[rules.metformin-egfr]\nenable = false", "rules.metformin-egfr.enable", "not permitted"),

@@ -48,7 +48,13 @@ def text_of_attachment(attachment: Json) -> str:
     if reader is None:
         is_picture = header.get_content_maintype() == "image"
         raise UnreadableError("it is a scan" if is_picture else "its format is not one that Homeward reads")
-    return within_the_limit(reader(content, header.get_content_charset()))
+    try:
+        charset = header.get_content_charset()
+    except ValueError:
+        raise UnreadableError("its character set is not known") from None
+    # RTF writes an emoji as two halves, and half of one can be neither stored nor sent.
+    text = reader(content, charset).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return within_the_limit(text)
 
 
 def within_the_limit(text: str) -> str:
@@ -71,7 +77,7 @@ def text_of_html(markup: str) -> str:
 def _plain(content: bytes, charset: str | None) -> str:
     try:
         return content.decode(charset or json.detect_encoding(content), "replace").removeprefix("\ufeff")
-    except LookupError:
+    except (LookupError, ValueError):
         raise UnreadableError("its character set is not known") from None
 
 
@@ -82,7 +88,7 @@ def _html(content: bytes, charset: str | None) -> str:
 def _rtf(content: bytes, _: str | None) -> str:
     try:
         return str(rtf_to_text(content.decode("latin-1"), errors="replace"))  # type: ignore[no-untyped-call]
-    except (LookupError, ValueError):
+    except Exception:  # A damaged file raises errors of many types.
         raise UnreadableError("its RTF could not be parsed") from None
 
 
