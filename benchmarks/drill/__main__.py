@@ -22,7 +22,8 @@ from benchmarks.drill.stories import Story, shuffled_stories
 from homeward.store import access, database
 from tests.follow_through.stays import ago
 
-STAYS_AT_ONCE = 80
+# A bed is added as each stay ends, so that a slow machine is not swamped before its first plan.
+FIRST_BEDS, MOST_BEDS = 10, 80
 # The drill has no deadline, so a slow machine only takes longer. It gives up when nothing moves.
 STANDSTILL_SECONDS = 600
 PROGRESS_SECONDS = 30
@@ -50,20 +51,24 @@ async def follow(what_is_left: Callable[[], Awaitable[str | None]]) -> None:
 
 
 async def live_through(day: Day, stories: list[Story], site: Site, asked: argparse.Namespace) -> None:
-    beds, over = asyncio.Semaphore(STAYS_AT_ONCE), asyncio.Event()
+    beds, over = asyncio.Semaphore(FIRST_BEDS), asyncio.Event()
 
     async def live(story: Story) -> None:
         async with beds:
             await day.live(story)
+        if day.finished <= MOST_BEDS - FIRST_BEDS:
+            beds.release()
 
     async def what_is_left() -> str | None:
         done = day.acknowledged
-        # Not the reviews, since one that is refused for ever is no progress.
-        counts = f"{len(done.events)} events, {len(done.signatures)} signatures, {len(done.calls)} calls"
+        counts = (
+            f"{len(done.events)} events, {day.requests_done} requests done, {len(done.signatures)} signed"
+        )
         return f"{day.finished} of {len(stories)} stays: {counts}." if day.finished < len(stories) else None
 
     async with asyncio.TaskGroup() as tasks:
-        tasks.create_task(site.keep_killing(random.Random(asked.seed), asked.kill_every, over))
+        chance = random.Random(asked.seed)
+        tasks.create_task(site.keep_killing(chance, asked.kill_every, over, lambda: day.requests_done))
         people = [tasks.create_task(each) for each in (day.watch(), *map(live, stories))]
         await follow(what_is_left)
         for task in people:

@@ -20,6 +20,8 @@ _AMENDMENTS = (
     {"kind": "allergy", "substance": f"{IN_AN_AMENDMENT} feathers"},
     {"kind": "weight", "kilograms": 71},
 )
+# Not a refusal, since a review that is refused for ever is no progress.
+_REQUESTS_DONE = "SELECT count(*) FROM inbox WHERE outcome -> 'accepted' = 'true'"
 _AT_REST = """SELECT DISTINCT ON (encounter_id) encounter_id, stay_id, version,
         (SELECT min(item_id) FROM items WHERE stay_id = stays.stay_id AND kind = 'call') AS call_id
     FROM stays WHERE encounter_id = ANY($1) AND lane IS NOT NULL
@@ -35,10 +37,12 @@ class Day:
     acknowledged: Acts = field(default_factory=Acts)
     receipts: Counter[str] = field(default_factory=Counter)
     finished: int = 0
+    requests_done: int = 0
     _awaited: dict[str, asyncio.Future[Json]] = field(default_factory=dict)
 
     async def live(self, story: Story) -> None:
-        await self._tell("A01", story)
+        if story.is_announced:
+            await self._tell("A01", story)
         await self._tell("A03", story)
         while not (await self._at_rest(story))["version"]:  # The model failed every time.
             await self._review(story, lambda _: {"decision": "edit", "plan": PLAN})
@@ -59,6 +63,7 @@ class Day:
         while True:
             await asyncio.sleep(0.5)
             with suppress(*UNAVAILABLE):
+                self.requests_done = await self.db.fetchval(_REQUESTS_DONE)
                 for stay in await self.db.fetch(_AT_REST, list(self._awaited)):
                     self._awaited.pop(stay["encounter_id"]).set_result(dict(stay))
 

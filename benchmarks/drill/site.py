@@ -22,6 +22,7 @@ from workers.embedded.postgres import Postgres
 from workers.embedded.sharing import free_port
 
 WORKERS = ("worker 1", "worker 2", "worker 3")
+_WORK_BETWEEN_KILLS = 40
 # What would take hours takes seconds.
 _HASTE = {
     "HOMEWARD_HEARTBEAT_SECONDS": "8",
@@ -66,24 +67,27 @@ class Site:
             if name not in self._running or self._running[name].poll() is not None:
                 self._running[name] = start()
 
-    async def keep_killing(self, chance: random.Random, every_seconds: float, stop: asyncio.Event) -> None:
-        """In rounds, so that even a short drill kills both servers, a worker and the web service."""
-        for front in itertools.cycle(["web", "listener"]):
+    async def keep_killing(
+        self, chance: random.Random, every_seconds: float, stop: asyncio.Event, work_done: Callable[[], int]
+    ) -> None:
+        """In rounds, so that even a short drill kills both servers, a worker and the web service.
+
+        After the first round a kill also waits for some work, or a slow machine would only ever restart.
+        """
+        for number, front in enumerate(itertools.cycle(["web", "listener"])):
             for victim in chance.sample(["Postgres", "Temporal", chance.choice(WORKERS), front], 4):
-                await self._keep_up(chance.uniform(0.5, 1.5) * every_seconds, stop)
-                if stop.is_set() and self.kills.total() >= 4:
+                due = time.monotonic() + chance.uniform(0.5, 1.5) * every_seconds
+                enough = work_done() + _WORK_BETWEEN_KILLS if number else 0
+                while not stop.is_set() and (time.monotonic() < due or work_done() < enough):
+                    await asyncio.sleep(0.5)
+                    # A process that starts while a server is down ends at once.
+                    await asyncio.to_thread(self.start_what_is_down)
+                if stop.is_set() and number:
                     return
                 self.kill(victim)
                 self.kills[_kind(victim)] += 1
                 await asyncio.sleep(chance.uniform(0, min(3, every_seconds / 4)))
                 await asyncio.to_thread(self.start_what_is_down)
-
-    async def _keep_up(self, seconds: float, stop: asyncio.Event) -> None:
-        """A process that starts while a server is down ends at once, and is started again."""
-        until = time.monotonic() + seconds
-        while time.monotonic() < until and not stop.is_set():
-            await asyncio.sleep(0.5)
-            await asyncio.to_thread(self.start_what_is_down)
 
     def kill(self, name: str) -> None:
         self._cpu_of_the_killed[_kind(name)] += self._cpu_of(name)

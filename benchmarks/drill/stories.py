@@ -46,6 +46,11 @@ class Story:
         return "cancelled" if self.number % 10 == 1 else "signed"
 
     @property
+    def is_announced(self) -> bool:
+        """By an admission, which costs one more reading of the chart. The others begin with the discharge."""
+        return self.number % 10 in (1, 2, 6)
+
+    @property
     def is_amended(self) -> bool:
         return self.number % 10 in (2, 3)
 
