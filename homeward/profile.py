@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import tomllib
 from collections.abc import Mapping
 from functools import cache, cached_property
@@ -27,6 +28,8 @@ from schemas.plan import Category
 
 SHIPPED = ("default", "epic", "oracle", "mimic")
 _CHANGE_NO_AUDIT = {"demand_answers", "time_zone", "calendar", "escalation"}
+# tomllib takes the square of a dotted key's length.
+_ENDLESS_KEY = re.compile(r"(?:\. *+[\w-]++ *+){50}")
 
 
 class Profile(Written):
@@ -91,10 +94,12 @@ def read_profile(name: str | Path) -> dict[str, Any]:
     if str(name).lower() in SHIPPED:
         return {"extends": str(name).lower()}
     try:
-        written = tomllib.loads(Path(name).read_text("utf-8-sig"))
-        if not written:
-            raise InputError(f"{name}: the profile is empty. To change nothing, use the profile 'default'.")
-        return dict(json.loads(json.dumps(written, default=str)))
+        # A no-break space comes with lines that are pasted from a web page or an email.
+        text = Path(name).read_text("utf-8-sig").replace("\u00a0", " ")
+        if _ENDLESS_KEY.search(text):
+            raise ValueError("a key has too many parts")
+        written = tomllib.loads(text)
+        as_json = dict(json.loads(json.dumps(written, default=str)))
     except FileNotFoundError:
         raise InputError(
             f"No profile '{name}'. Use {', '.join(SHIPPED)}, or the path of a TOML file."
@@ -105,6 +110,11 @@ def read_profile(name: str | Path) -> dict[str, Any]:
         raise InputError(f"{name}: not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{name}: not valid TOML: {error}.") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{name}: a value is nested too deeply, or a number is too long.") from None
+    if not as_json:
+        raise InputError(f"{name}: the profile is empty. To change nothing, use the profile 'default'.")
+    return as_json
 
 
 def build_profile(written: Mapping[str, Any], name: str = "profile") -> Profile:
