@@ -125,6 +125,11 @@ def build_profile(written: Mapping[str, Any], name: str = "profile") -> Profile:
     return profile
 
 
+def with_lines(written: Mapping[str, Any], lines: str) -> dict[str, Any]:
+    """The profile that is `written`, with these lines of TOML laid over it."""
+    return _overlay(written, tomllib.loads(lines))
+
+
 def _check_entries(profile: Profile, name: str) -> None:
     for subject in get_args(library.Subject):
         entries = getattr(profile.knowledge, subject)

@@ -59,6 +59,8 @@ class Finding(Contract):
     # The rule of another finding with the same cause, whose message speaks for this one too.
     asked_with: str | None = None
     answered: RecordedAnswer | None = None
+    # The entry whose fact it rests on, as a profile names it: "conditions.heart-failure".
+    entry: str | None = None
 
     @computed_field  # type: ignore[prop-decorator]
     @property

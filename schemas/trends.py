@@ -13,12 +13,3 @@ class Day:
     yellow: int
     red: int
     buffered: int
-
-
-@dataclass(frozen=True)
-class RuleCount:
-    """In stays."""
-
-    rule: str
-    failed: int
-    overridden: int

@@ -40,6 +40,7 @@ from homeward.fhir.slots import Priority
 from homeward.notices.escalation import Channels
 from homeward.profile import load_profile, read_profile
 from homeward.quality.ablation.aids import PlanningAids
+from homeward.services import learning
 from homeward.services.planning import request_under
 from homeward.store import charts, site_profile
 from schemas.escalation import Channel
@@ -78,6 +79,7 @@ WORKFLOWS = [
 ]
 
 _TIME_TO_FINISH = timedelta(seconds=3)
+_COUNT_REVIEWS_SECONDS = 300
 _HOUR_SECONDS = 3_600
 _SIGNERS_AT_ONCE = 10
 _EVENT_RETRIES_AT_ONCE = 1
@@ -144,6 +146,7 @@ async def working(
                 keep_doing({"look at charts": looking}, settings.sweep_seconds)
             gauges = prometheus.Gauges(homeward, settings, temporal.runtime(metrics_address).metric_meter)
             keep_doing({"refresh the metrics": gauges.refresh}, prometheus.REFRESH_SECONDS)
+            keep_doing({"count reviews": partial(learning.catch_up, homeward)}, _COUNT_REVIEWS_SECONDS)
             watch = Watch(homeward.db, settings)
             checks: dict[str, Chore] = {
                 "refresh the readiness": gauges.refresh_readiness,

@@ -7,6 +7,7 @@ from temporalio import activity
 from activities.context import Activities
 from homeward.auditor import lanes
 from homeward.planner.brief import Brief
+from homeward.quality.lessons import Lessons
 from homeward.store import buffer, inbox, learning
 from homeward.store.charts import load_snapshot
 from homeward.store.locked_stay import LockedStay, lock_stay
@@ -52,7 +53,7 @@ class ReplayActivities(Activities):
             red = await locked.version(entry.version)
             planner = self.context.planner_for(_author(claim.drain, red))
             lessons = await learning.lessons(locked.db, planner.author)
-            brief = await _fuller_brief(locked, red, lessons.rules)
+            brief = await _fuller_brief(locked, red, lessons)
         started = time.monotonic()
         draft = await planner.draft(brief)
         author = planner.author.having(lessons.version)
@@ -88,7 +89,7 @@ def _author(drain: Drain, red: Version) -> Author:
     return Author(planner=drain.planner, model=drain.model) if drain.planner else red.author
 
 
-async def _fuller_brief(locked: LockedStay, red: Version, lessons: list[str]) -> Brief:
+async def _fuller_brief(locked: LockedStay, red: Version, lessons: Lessons) -> Brief:
     """From the best draft so far, with what every other draft of this chart got wrong."""
     chart, tried = await load_snapshot(locked.db, red.snapshot_id), await locked.tried_beside(red)
     audits = [version.audit for version in tried if version.audit]
@@ -103,5 +104,6 @@ async def _fuller_brief(locked: LockedStay, red: Version, lessons: list[str]) ->
         note=await locked.note_behind(red),
         guidelines="full",
         earlier_faults=others,
-        lessons=lessons,
+        lessons=lessons.rules,
+        edit_lessons=lessons.edits,
     )

@@ -42,10 +42,11 @@ class PlanningActivities(Activities):
             author = locked.stay.author
             assert author
             is_taught = aids.lessons and attempt.number == 1 and author.model is not None
-            lessons = await learning.lessons(locked.db, author) if is_taught else Lessons()
             chart = await load_snapshot(locked.db, attempt.work.snapshot_id)
             brief = await _brief(locked, attempt.work, chart)
-        brief = replace(brief, lessons=lessons.rules, guidelines="brief" if aids.recall else "none")
+        lessons = await learning.current_lessons(self.db, author) if is_taught else Lessons()
+        brief = replace(brief, lessons=lessons.rules, edit_lessons=lessons.edits)
+        brief = replace(brief, guidelines="brief" if aids.recall else "none")
         planner = self.context.planner_for(author)
         started = time.monotonic()
         draft = await planner.draft(brief)

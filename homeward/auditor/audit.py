@@ -112,6 +112,7 @@ def _findings(rule: Rule, parsed: ParsedPlan) -> Iterator[Raised]:
             source=result.source or rule.source,
             subject=result.subject,
             answers=[] if result.outcome == "pass" else list(result.answers),
+            entry=result.entry,
         )
         yield Raised(finding, result.cause, specific=rule.check in _SPECIFIC, in_brief=result.in_brief)
 

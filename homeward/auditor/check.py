@@ -26,6 +26,7 @@ class CheckResult:
     cause: Hashable = None
     # What it adds to another question with that cause, where the whole message would make that too long.
     in_brief: str | None = None
+    entry: str | None = None
 
 
 Check = Callable[[Rule, ParsedPlan], Iterable[CheckResult]]

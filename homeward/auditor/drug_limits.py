@@ -125,6 +125,7 @@ def _question(judged: Judged) -> CheckResult:
         subject=own.label,
         answers=(*mend, STOP, HOLD, INTENDED),
         cause=shared_cause(drugs),
+        entry=f"drugs.{judged.subject.ingredient}",
     )
 
 

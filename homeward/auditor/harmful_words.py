@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 from homeward.auditor.answers import INTENDED
@@ -53,15 +54,17 @@ def never_said(_: Rule, parsed: ParsedPlan) -> list[CheckResult]:
         texts = _about(drug, parsed)
         for words, source, subject in _of_a_drug(drug, parsed):
             if words.applies(case, subject).value:
-                faults += _said(words, texts, drug.label, drug.evidence, source)
+                said = _said(words, texts, drug.label, drug.evidence, source)
+                faults += [replace(each, entry=f"drugs.{subject.ingredient}") for each in said]
     # Whether a drug may stop is for the checks on treatment, which see what takes its place.
     stops = {drug.words for drug in parsed.decisions if not drug.is_taken}
     everything = [text for text in _texts(parsed) if text not in stops]
-    for find in (subjects.conditions, subjects.operations, subjects.devices):
-        for present in find(case, knowledge):
+    for kind in ("condition", "operation", "device"):
+        for present in subjects.FINDERS[kind](case, knowledge):
             for words in present.entry.never_say:
                 if words.applies(case).value:
-                    faults += _said(words, everything, present.name, list(present.evidence), words.source)
+                    said = _said(words, everything, present.name, list(present.evidence), words.source)
+                    faults += [replace(each, entry=f"{kind}s.{present.key}") for each in said]
     one_for_each_sentence = {fault.cause: fault for fault in sorted(faults, key=lambda f: not f.advice)}
     return or_passed(
         one_for_each_sentence.values(), "The plan has none of the harmful words that are listed."

@@ -125,12 +125,13 @@ def _stopped(result: Result, parsed: ParsedPlan) -> CheckResult | None:
     fact = describe_level(stop, result)
     message = f"{fact.words}. {stop.why}"
     drug = next(iter(_going_on(stop, parsed.case)), None)
+    entry = f"results.{result.test}"
     if drug is None:
-        return _question(result.name, fact.evidence, message, stop.source)
+        return replace(_question(result.name, fact.evidence, message, stop.source), entry=entry)
     question = _question(
         drug.label, [*drug.evidence, *fact.evidence], f"{drug.label}: {message}", stop.source
     )
-    return replace(question, answers=(answers.HOLD, answers.DOSE, *_ANSWERS))
+    return replace(question, answers=(answers.HOLD, answers.DOSE, *_ANSWERS), entry=entry)
 
 
 def _flagged(result: Result, parsed: ParsedPlan) -> CheckResult | None:
@@ -159,6 +160,7 @@ def unread_results(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
             subject=unread.name,
             answers=(answers.CONFIRM, answers.DELAY),
             cause=unread.name,
+            entry=f"results.{unread.test}",
         )
 
 

@@ -31,6 +31,7 @@ def findings(_: Rule, parsed: ParsedPlan) -> list[CheckResult]:
             subject=entry.name,
             answers=(answers.ARRANGE, answers.DELAY, answers.INTENDED),
             cause=report.reference,
+            entry=f"findings.{finding.kind}",
         )
         faults.setdefault(finding.words, fault)
     checked = count(len(parsed.snapshot.reports), "final report")

@@ -66,6 +66,7 @@ def answered(rule: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
             subject=need.subject,
             answers=(ADD if need.kind == "include" else ARRANGE, INTENDED),
             cause=_cause(need, parsed.case),
+            entry=need.entry,
             in_brief=None
             if need.is_arranged or need.noted
             else need.subject and f"{need.subject} needs {need.called} too.",

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from homeward.auditor import lanes
 from homeward.lifecycle.transitions import Trigger, check
-from schemas.audit import Lane
+from schemas.audit import Audit, Lane
 from schemas.following import Reopening
 from schemas.stay import Status, StoredStay, Version
 
@@ -57,15 +57,18 @@ def to_lane(
 ) -> Move:
     """An audited version becomes the stay's plan."""
     assert version.audit
-    lane = lanes.lane(version.audit, version.plan.confidence, red_confidence)
-    # Red is a verdict on a Planner's draft, and neither on a person nor on a chart that moved.
-    if lane == "red" and version.origin != "draft":
-        lane = "yellow"
-    if stay.reopening:  # No rule can judge what reopened a signed plan.
-        lane = "yellow"
+    lane = lane_of(version, version.audit, red_confidence, is_reopened=stay.reopening is not None)
     status: Status = "ready" if lane == "green" else "in_review"
     reason = _with_reopening(stay, lanes.why(version.audit))
     return Move(trigger, status, lane, reason, fields | MovedFields(version=version.version))
+
+
+def lane_of(version: Version, audit: Audit, red_confidence: float, *, is_reopened: bool) -> Lane:
+    if is_reopened:  # No rule can judge what reopened a signed plan.
+        return "yellow"
+    lane = lanes.lane(audit, version.plan.confidence, red_confidence)
+    # Red is a verdict on a Planner's draft, and neither on a person nor on a chart that moved.
+    return "yellow" if lane == "red" and version.origin != "draft" else lane
 
 
 def draft_fails(stay: StoredStay, failure: str | None, fallback: Version | None) -> Move:

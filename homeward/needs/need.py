@@ -17,6 +17,15 @@ from schemas.plan import Category
 
 # "include" is a medicine. "teach" is whatever words must cover: teaching, a scan, a service at home.
 Kind = Literal["include", "visit", "call", "test", "teach"]
+# By the first word of a rule's check, the kind of entry that it reads.
+_ENTRIES = {
+    "drug": "drugs",
+    "condition": "conditions",
+    "operation": "operations",
+    "device": "devices",
+    "result": "results",
+    "report": "findings",
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,8 @@ class Need:
     noted: Statement | None = None
     # The type of the action that answers it, where its kind does not settle that.
     category: Category | None = None
+    # The entry that asks for it, as a profile names it.
+    entry: str | None = None
 
     @property
     def evidence(self) -> list[str]:
@@ -111,6 +122,7 @@ def from_care(rule: Rule, key: str, subject: str, because: tuple[Fact, ...], car
         say=care.say or (f"See {SPECIALTIES[care.visit[0]].who} within {{days}}." if care.visit else None),
         tests=tuple(care.tests),
         patterns=_patterns(care.words, tuple(care.visit)),
+        entry=_entry(rule, key),
     )
 
 
@@ -127,7 +139,13 @@ def from_treatment(rule: Rule, key: str, subject: str, because: tuple[Fact, ...]
         why=wanted.why,
         ingredients=wanted.ingredients,
         any_route=wanted.any_route,
+        entry=_entry(rule, key),
     )
+
+
+def _entry(rule: Rule, key: str) -> str | None:
+    kind = _ENTRIES.get(rule.check.partition("-")[0])
+    return kind and f"{kind}.{key}"
 
 
 def name_of(care: Care) -> str:

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 from homeward.profile import Profile
 from schemas.audit import Finding
 from schemas.draft import Author, Draft
+from schemas.learning import EditLesson
 from schemas.plan import Plan
 from schemas.snapshot import Snapshot
 
@@ -15,7 +16,8 @@ from schemas.snapshot import Snapshot
 class Brief:
     """For a second draft, also the `earlier` one, the `faults` that the Planner can mend, and any `note`.
 
-    `lessons` are rules that this Planner often breaks. Replay adds other drafts' `earlier_faults`.
+    `lessons` are rules that this Planner often breaks, and `edit_lessons` what reviewers often change in its
+    drafts. Replay adds other drafts' `earlier_faults`.
     `late_results` are those that reopened a signed plan. The new plan must give each.
     """
 
@@ -28,6 +30,7 @@ class Brief:
     lessons: Sequence[str] = ()
     earlier_faults: Sequence[Finding] = ()
     late_results: Sequence[str] = ()
+    edit_lessons: Sequence[EditLesson] = ()
 
 
 class Planner(Protocol):

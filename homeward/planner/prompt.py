@@ -9,10 +9,12 @@ from importlib.resources import files
 
 from homeward.chart.outline import outline
 from homeward.chart.privacy import redact
+from homeward.documents import learning_words
 from homeward.knowledge.rules.case import Case
 from homeward.knowledge.rules.catalogue import Rule
 from homeward.knowledge.rules.regimen import as_charted
 from homeward.knowledge.terminology.drugs import plain
+from homeward.needs.traits import traits
 from homeward.planner.brief import Brief
 from homeward.planner.guidance import hazard_lines, need_lines, needs_of, open_questions
 from homeward.planner.model import Question
@@ -67,8 +69,9 @@ def feedback(brief: Brief, case: Case, *, with_draft: bool) -> str:
     """All that differs between calls about one stay."""
     shown = DraftedPlan.of(without_noted_actions(brief.earlier)) if brief.earlier and with_draft else None
     earlier = shown.model_dump_json(exclude_none=True) if shown else ""
+    broken = [f"{rule.id}: {rule.says}" for rule in _lessons(brief, case)]
     return sections(
-        lessons=listed(f"{rule.id}: {rule.says}" for rule in _lessons(brief, case)),
+        lessons=listed([*broken, *_edit_lessons(brief, case)]),
         earlier_draft=as_data(earlier, brief.snapshot),
         audit_findings=as_data(_faults(brief.faults, brief), brief.snapshot),
         earlier_failures=as_data(_faults(brief.earlier_faults, brief), brief.snapshot),
@@ -87,6 +90,17 @@ def _lessons(brief: Brief, case: Case) -> list[Rule]:
         for rule in brief.profile.active_rules
         if rule.id in brief.lessons
         and (rule.subjects(case) if rule.check == "drug" else rule.applies(case).value is not False)
+    ]
+
+
+def _edit_lessons(brief: Brief, case: Case) -> list[str]:
+    """Likewise: only for the patients that each was learned from, and only of a medicine in this chart."""
+    own = {None, *traits(case)}
+    charted = {"+".join(sorted(medicine.ingredients)) for medicine in brief.snapshot.medications}
+    return [
+        learning_words.lesson(edit)
+        for edit in brief.edit_lessons
+        if edit.when in own and (edit.kind != "medicine" or edit.about in charted)
     ]
 
 

@@ -22,7 +22,11 @@ class Estimate(Contract):
 
 def proportion(flags: Sequence[bool]) -> Estimate:
     """Wilson's score interval, which stays honest at 0 and at 1."""
-    n, share = len(flags), sum(flags) / len(flags)
+    return share_of(sum(flags), len(flags))
+
+
+def share_of(count: int, n: int) -> Estimate:
+    share = count / n
     centre, scale = share + _Z**2 / (2 * n), 1 + _Z**2 / n
     reach = _Z * math.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2))
     low, high = (centre - reach) / scale, (centre + reach) / scale

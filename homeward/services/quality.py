@@ -13,7 +13,7 @@ from homeward.store import buffer, discharges, learning, trends
 from schemas.access import Caller
 from schemas.draft import Author
 from schemas.outcomes import Outcomes
-from schemas.trends import Day, RuleCount
+from schemas.trends import Day
 from schemas.workflow import Drain, Drained
 
 
@@ -21,7 +21,6 @@ from schemas.workflow import Drain, Drained
 class Overview:
     tracks: list[Track]
     days: list[Day]
-    rules: list[RuleCount]
 
 
 async def planner_metrics(homeward: Homeward, caller: Caller) -> list[Metrics]:
@@ -30,8 +29,7 @@ async def planner_metrics(homeward: Homeward, caller: Caller) -> list[Metrics]:
 
 async def overview(homeward: Homeward, caller: Caller) -> Overview:
     tracks = await _tracks(homeward, caller)
-    days = await trends.days(homeward.db, caller.units)
-    return Overview(tracks, days, await trends.rules(homeward.db, caller.units))
+    return Overview(tracks, await trends.days(homeward.db, caller.units))
 
 
 async def patient_outcomes(homeward: Homeward, caller: Caller, zone: tzinfo | None) -> Outcomes:

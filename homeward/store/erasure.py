@@ -11,6 +11,7 @@ BY_STAY = (
     *("notices", "items", "step_results", "ledger", "followings", "critiques", "episodes", "discrepancies"),
     *("answers", "amendments"),
     "holds",
+    "review_records",
     *("events", "audits", "drafts", "versions", "snapshots", "inbox", "happenings", "numbers", "stays"),
 )
 # An event that was ignored, or still waits, belongs to no stay and has only its numbers.

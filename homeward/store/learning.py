@@ -1,17 +1,21 @@
 """What is learned across stays, for each planner and model: episodes, lessons and the drift baseline."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import get_args
 
-from homeward.quality.lessons import AMONG_FIRST_DRAFTS, Lessons
+from homeward.quality.lessons import AMONG_FIRST_DRAFTS, AMONG_SIGNED, Lessons
 from homeward.quality.metrics import BASELINE_EPISODES, Decision, Stage, Track
+from homeward.quality.reviews.recurring import edit_lessons
 from homeward.reliability import Episode
 from homeward.reliability.episodes import kinds_in
+from homeward.store import review_records
 from homeward.store.database import Db
 from schemas.draft import Author
 from schemas.stay import EventKind
 
 MOST_EPISODES = 10_000
+_REFRESHED_BEFORE_A_DRAFT = 20
 
 _DECISIONS = [EventKind.APPROVE, EventKind.EDIT, EventKind.REVISE, EventKind.REJECT]
 _OURS = "planner = $1 AND model = $2"
@@ -33,7 +37,7 @@ async def add_episode(
 
 
 async def lessons(db: Db, author: Author) -> Lessons:
-    query = f"SELECT version, rules FROM lessons WHERE {_OURS} ORDER BY version DESC LIMIT 1"
+    query = f"SELECT version, rules, edits FROM lessons WHERE {_OURS} ORDER BY version DESC LIMIT 1"
     return Lessons.model_validate(dict(await db.fetchrow(query, *_key(author)) or {}))
 
 
@@ -48,12 +52,31 @@ async def learn(db: Db, author: Author) -> list[str]:
     )
     before = await lessons(db, author)
     after = before.after({row["rule"]: row["stays"] for row in counts})
-    stored = after != before and await db.fetchval(
-        "INSERT INTO lessons (planner, model, version, rules) VALUES ($1, $2, $3, $4) "
-        "ON CONFLICT DO NOTHING RETURNING true",
-        *(*_key(author), after.version, after.rules),
-    )
+    stored = after != before and await _add_lessons(db, author, after)
     return [rule for rule in after.rules if stored and rule not in before.rules]
+
+
+async def current_lessons(db: Db, author: Author) -> Lessons:
+    """Brought up to date with the plans that have been signed."""
+    stay_ids = await review_records.signed_and_out_of_date(db, author, AMONG_SIGNED)
+    await review_records.refresh(db, stay_ids[:_REFRESHED_BEFORE_A_DRAFT])
+    records = await review_records.latest_signed(db, author, AMONG_SIGNED)
+    recurring = await asyncio.to_thread(edit_lessons, records)
+    before = await lessons(db, author)
+    after = before.after_edits(recurring)
+    if after == before or await _add_lessons(db, author, after):
+        return after
+    return await lessons(db, author)
+
+
+async def _add_lessons(db: Db, author: Author, new: Lessons) -> bool:
+    """False if another worker has just stored that version."""
+    stored = await db.fetchval(
+        "INSERT INTO lessons (planner, model, version, rules, edits) VALUES ($1, $2, $3, $4, $5) "
+        "ON CONFLICT DO NOTHING RETURNING true",
+        *(*_key(author), new.version, new.rules, new.edits),
+    )
+    return bool(stored)
 
 
 async def keep_first_baseline(db: Db, author: Author) -> None:

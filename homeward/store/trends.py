@@ -4,10 +4,9 @@ from homeward.lifecycle.transitions import AWAITING_SIGNATURE
 from homeward.store.database import Db
 from homeward.store.units import keys_of, of_stay_on_units
 from schemas.access import Units
-from schemas.trends import Day, RuleCount
+from schemas.trends import Day
 
 DAYS = 30
-MOST_RULES = 12
 _FROM = f"date_trunc('day', $1::timestamptz, 'UTC') - interval '{DAYS - 1} days'"
 
 
@@ -30,18 +29,3 @@ async def days(db: Db, units: Units) -> list[Day]:
         keys_of(units),
     )
     return [Day(**dict(row)) for row in rows]
-
-
-async def rules(db: Db, units: Units) -> list[RuleCount]:
-    """Those that blocked the most stays, in any version."""
-    rows = await db.fetch(
-        f"""SELECT rule, count(DISTINCT stay_id) AS failed,
-            count(DISTINCT stay_id) FILTER (WHERE at_signing) AS overridden
-        FROM audits, jsonb_array_elements_text(jsonb_path_query_array(
-            audit, '$.findings[*] ? (@.severity == "block" && @.outcome == "fail").rule'
-        )) rule
-        WHERE created_at >= {_FROM} AND {of_stay_on_units(2)}
-        GROUP BY rule ORDER BY failed DESC, rule LIMIT {MOST_RULES}""",
-        *(db.clock.now(), keys_of(units)),
-    )
-    return [RuleCount(**dict(row)) for row in rows]

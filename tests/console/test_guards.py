@@ -39,7 +39,7 @@ async def test_every_page_needs_a_session_and_its_role_and_a_session_is_no_api_k
     form = await sign_in(service, roles=["operator"])
     for verb, path in asked:
         status = (await service.http.request(verb, path, data=form)).status_code
-        assert status == (200 if path == "/quality" else 403)
+        assert status == {"/quality": 200, "/quality/proposals/1": 404}.get(path, 403)
     assert (await service.http.get("/api/v1/reads")).status_code == 401
 
 

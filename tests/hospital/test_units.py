@@ -187,7 +187,7 @@ async def test_an_operator_from_the_provider_sees_quality_and_no_patient(provide
             assert "Testpatient" not in text and (status == 403 or "{stay_id}" not in path), (method, path)
             if status != 403 and not path.startswith("/api"):
                 pages.add(path)
-        assert pages == {"/quality", "/session"}
+        assert pages == {"/quality", "/quality/proposals/{proposal_id}", "/session"}
 
 
 def test_a_key_and_a_link_are_limited_by_a_flag(site, homeward):

@@ -22,6 +22,7 @@ from workers.cli import (
     following,
     holds,
     keys,
+    learning,
     login,
     offline,
     planning,
@@ -29,6 +30,7 @@ from workers.cli import (
     serve,
     stays,
     transitional_care,
+    what_if,
     worklist,
 )
 from workers.settings import misspelt_settings
@@ -62,6 +64,9 @@ app.command()(offline.audit)
 app.command()(offline.rules)
 app.command()(quality.replay)
 app.command()(quality.metrics)
+app.command()(learning.learn)
+app.command()(learning.reasons)
+app.command("what-if")(what_if.what_if)
 app.command("eval")(evaluation.evaluate)
 app.command()(serve.serve)
 app.command()(serve.worker)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
+from homeward.documents import learning_words
 from homeward.quality.metrics import PROVISIONAL_BELOW, Metrics
 from homeward.reliability import Calibration, Summary
 from homeward.services import quality, stays
@@ -81,6 +82,7 @@ def metrics(
             _show(each)
     if every and not as_json:
         show_outcomes(outcomes)
+        out.print("`homeward learn` shows why stays are yellow, and what reviewers do.", style="dim")
     if not every:
         note("Nothing has been drafted yet. Run `homeward plan` or `homeward demo` first.")
 
@@ -98,6 +100,7 @@ def _show(each: Metrics) -> None:
         ("Drift", "no plans since a baseline" if each.drift_l1 is None else f"{each.drift_l1:.2f} (L1)"),
         ("Reviewers", reviewers and f"Brier and ECE against {reviewers.n} decisions: {_scores(reviewers)}"),
         ("Overridden", "; ".join(overrides)),
+        *(("Lesson", learning_words.lesson(edit)) for edit in each.lessons.edits),
         ("Note", each.provisional and provisional),
         *(("WARNING", warning) for warning in each.warnings),
     ]

@@ -19,7 +19,7 @@ from workers import sockets
 from workers.planners import Planners
 from workers.settings import Settings
 from workers.web import health, notifications, security_headers
-from workers.web.api import amendments, audits, follow_through, operations, stays
+from workers.web.api import amendments, audits, follow_through, learning, operations, stays
 from workers.web.api import board as board_api
 from workers.web.api import transitional_care as transitional_care_api
 from workers.web.api import worklist as worklist_api
@@ -70,6 +70,7 @@ def application(site: Site) -> FastAPI:
         worklist_api.router,
         transitional_care_api.router,
         audits.router,
+        learning.router,
         operations.router,
     ):
         app.include_router(router, prefix="/api/v1", responses={"4XX": {"model": Problem}})

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from homeward.quality.metrics import Metrics
-from schemas.trends import Day, RuleCount
+from schemas.learning import YellowCause
+from schemas.trends import Day
 
 _LANES = {"green": ("#2f7d4f", ""), "yellow": ("#e9b949", ".."), "red": ("#b3261e", "///")}
 _INK, _PALE = "#17537a", "#a9c7db"
@@ -47,12 +48,15 @@ def buffer(axes: Axes, days: Sequence[Day]) -> None:
     _count_stays(axes, max(day.buffered for day in days))
 
 
-def rules(axes: Axes, counts: Sequence[RuleCount]) -> None:
-    places = range(len(counts))
-    axes.barh(places, [each.failed for each in counts], color=_PALE, label="failed")
-    axes.barh(places, [each.overridden for each in counts], 0.4, color=_INK, label="overridden")
-    axes.set_yticks(places, [each.rule for each in counts], parse_math=False)
-    axes.set(xlabel="stays", ylim=(max(len(counts), 5) - 0.5, -0.5))
+def why_yellow(axes: Axes, causes: Sequence[YellowCause]) -> None:
+    places, failed = range(len(causes)), [each.failed for each in causes]
+    unknown = [each.unknown for each in causes]
+    axes.barh(places, failed, color=_INK, label="failed")
+    axes.barh(
+        places, unknown, left=failed, color=_PALE, hatch="..", edgecolor="white", label="could not tell"
+    )
+    axes.set_yticks(places, [each.rule or "no usable draft" for each in causes], parse_math=False)
+    axes.set(xlabel="stays", ylim=(max(len(causes), 5) - 0.5, -0.5))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 

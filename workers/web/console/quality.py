@@ -1,4 +1,4 @@
-"""Quality, in pictures. It shows no patient."""
+"""Quality, in pictures and tables. Only the page of reviewers' reasons shows anything of a patient."""
 
 import asyncio
 
@@ -6,7 +6,8 @@ from fastapi import Request, Response
 
 from homeward.quality.metrics import BASELINE_EPISODES, metrics
 from homeward.reliability.episodes import kinds_in
-from homeward.services import quality
+from homeward.services import learning, quality
+from schemas.learning import Learning
 from schemas.outcomes import Outcomes
 from workers.web.authentication import ThisCaller, only
 from workers.web.console.rendering import render
@@ -18,12 +19,31 @@ router = pages()
 
 @router.get("/quality", openapi_extra=only("reviewer", "operator"))
 async def show_quality(request: Request, site: ThisSite, caller: ThisCaller) -> Response:
-    overview = await quality.overview(site.homeward, caller)
-    outcomes = await quality.patient_outcomes(site.homeward, caller, site.profile.time_zone)
-    return await asyncio.to_thread(_page, request, overview, outcomes)
+    homeward = site.homeward
+    overview, outcomes, learned = await asyncio.gather(
+        quality.overview(homeward, caller),
+        quality.patient_outcomes(homeward, caller, site.profile.time_zone),
+        learning.overview(homeward, caller, site.request.profile_id),
+    )
+    return await asyncio.to_thread(_page, request, overview, outcomes, learned)
 
 
-def _page(request: Request, overview: quality.Overview, outcomes: Outcomes) -> Response:
+@router.get("/quality/proposals/{proposal_id}", openapi_extra=only("reviewer", "operator"))
+async def show_proposal(proposal_id: str, request: Request, site: ThisSite, caller: ThisCaller) -> Response:
+    tried = await learning.tried_proposal(site.homeward, caller, site.request.profile_id, proposal_id)
+    return render(request, "proposal", proposal=tried)
+
+
+@router.get("/quality/reasons", openapi_extra=only("reviewer"))
+async def show_reasons(
+    request: Request, site: ThisSite, caller: ThisCaller, rule: str = "", entry: str = ""
+) -> Response:
+    reasons = await learning.reasons(site.homeward, caller, rule, entry)
+    shown = {"rule": rule, "entry": entry, "days": learning.DAYS, "most": learning.MOST_REASONS}
+    return render(request, "reasons", reasons=reasons, rules=site.profile.rules, **shown)
+
+
+def _page(request: Request, overview: quality.Overview, outcomes: Outcomes, learned: Learning) -> Response:
     from workers.web.console import pictures  # Matplotlib is slow to import.
 
     planners = [(metrics(track), track.baseline, kinds_in(track.since_baseline)) for track in overview.tracks]
@@ -31,7 +51,8 @@ def _page(request: Request, overview: quality.Overview, outcomes: Outcomes) -> R
         "outcomes": outcomes,
         "planners": planners,
         "days": overview.days,
-        "rules": overview.rules,
+        "learned": learned,
+        "rules": request.app.state.site.profile.rules,
         "baseline_episodes": BASELINE_EPISODES,
     }
     return render(request, "quality", pictures=pictures, **shown)

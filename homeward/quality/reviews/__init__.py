@@ -1,0 +1,1 @@
+"""Learning from reviewers: one record for each stay, the figures over many, and the proposals."""
