@@ -9,6 +9,7 @@ import asyncio
 import statistics
 import sys
 import time
+from collections.abc import Mapping
 from ipaddress import ip_address
 from itertools import islice
 from pathlib import Path
@@ -39,15 +40,16 @@ _COPIED = {
 }
 
 
-async def multiply(db: Db) -> None:
+async def multiply(db: Db, more: Mapping[str, Mapping[str, str]] | None = None) -> None:
+    """`more` has other tables to copy, each with the columns that differ in a copy."""
     copies = STAYS // await db.fetchval("SELECT count(*) FROM stays")
-    for table, changed in _COPIED.items():
+    for table, changed in {**_COPIED, **(more or {})}.items():
         columns = await db.fetchval(
             "SELECT array_agg(column_name::text) FROM information_schema.columns "
             "WHERE table_name = $1 AND is_identity = 'NO'",
             table,
         )
-        values = [({"stay_id": "stay_id || n"} | changed).get(column, column) for column in columns]
+        values = [{"stay_id": "stay_id || n", **changed}.get(column, column) for column in columns]
         await db.execute(
             f"INSERT INTO {table} ({', '.join(columns)}) "
             f"SELECT {', '.join(values)} FROM {table}, generate_series(1, {copies}) n"
@@ -65,13 +67,15 @@ async def admit_all(db: Db) -> None:
     await db.execute("VACUUM ANALYZE stays")
 
 
-async def timed(name: str, http: httpx2.AsyncClient, path: str, form: dict[str, str] | None = None) -> None:
-    times = []
-    for _ in range(TIMES):
+async def timed(
+    name: str, http: httpx2.AsyncClient, path: str, form: dict[str, str] | None = None, times: int = TIMES
+) -> None:
+    taken = []
+    for _ in range(times):
         started = time.perf_counter()
         (await http.request("POST" if form else "GET", path, data=form)).raise_for_status()
-        times.append(1000 * (time.perf_counter() - started))
-    print(f"| {name} | {statistics.median(times):.0f} | {statistics.quantiles(times, n=20)[-1]:.0f} |")
+        taken.append(1000 * (time.perf_counter() - started))
+    print(f"| {name} | {statistics.median(taken):.0f} | {statistics.quantiles(taken, n=20)[-1]:.0f} |")
 
 
 async def measure(homeward: Connected, settings: Settings, data: Path, patients: int | None) -> None:

@@ -29,7 +29,7 @@ class Lessons(Contract):
         return Lessons(version=self.version + 1, rules=kept, edits=self.edits)
 
     def after_edits(self, stays_by_edit: Mapping[EditLesson, int]) -> "Lessons":
-        """The same holds of these, but one goes once reviewers undo it, or it proves to be for some patients."""
+        """Likewise, but one goes once reviewers undo it, or once it proves to be for some patients only."""
         narrowed = {lesson.model_copy(update={"when": None}) for lesson in stays_by_edit if lesson.when}
         candidates = [each for each in dict.fromkeys([*self.edits, *stays_by_edit]) if each not in narrowed]
         standing = [

@@ -206,6 +206,13 @@ def test_the_lines_for_any_built_in_fact_load_and_change_only_that_fact():
                     )
 
 
+def test_one_fact_that_many_drugs_share_does_not_silence_the_rule_that_reads_it():
+    drugs = ["ibuprofen", "naproxen", "meloxicam", "diclofenac"]
+    assert (
+        proposed([record(n, asked=("drug-kidney", f"drugs.{drugs[n % 4]}", "Why")) for n in range(40)]) == []
+    )
+
+
 def test_lines_for_a_table_that_the_profile_has_say_where_they_go():
     written = {"rules": {"warfarin-inr": {"within_days": 5}}}
     (found,) = proposed([record(n, asked=("warfarin-inr", None, None)) for n in range(20)], written)

@@ -102,7 +102,7 @@ def specialty_in(text: str) -> str | None:
     }
     spans = {key: own for key, own in spans.items() if own}
 
-    def exactness(key: str) -> tuple[int, bool, bool]:
+    def exactness(key: str) -> tuple[bool, int, bool]:
         specialty = SPECIALTIES[key]
         names = (specialty.owner, plain(specialty.who).partition(" ")[2])
         named = max((len(name) for name in names if f" {name} " in f" {plain(text)} "), default=0)
@@ -112,7 +112,7 @@ def specialty_in(text: str) -> str | None:
             for start, end in spans[key]
         )
         is_its_stem = any(specialty.owner.startswith(text[start:end].lower()) for start, end in spans[key])
-        return named, has_own_words, is_its_stem
+        return has_own_words, named, is_its_stem
 
     return max(spans, key=exactness, default=None)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import takewhile
 from typing import NamedTuple
 
 from homeward.auditor.parsed_plan import ParsedPlan, read
@@ -15,6 +16,7 @@ from homeward.quality.reviews import facts
 from homeward.quality.reviews.differences import WHOLE_PLAN, Difference, asked_for, contents, differences
 from homeward.quality.reviews.record import Firing, Record, Signature
 from schemas.audit import Finding
+from schemas.draft import Author
 from schemas.learning import Reason, Response
 from schemas.snapshot import Snapshot
 from schemas.stay import Event, EventKind, FullReport, Version
@@ -159,7 +161,7 @@ def record_of(history: History) -> tuple[Record, list[Reason]]:
     routed = next(event for event in stay.events if event.kind in ROUTED)
     first = history.version(routed.version)
     causes = first.audit.blocking("fail", "unknown") if first and first.audit else []
-    author = first.author if first else None
+    author = _author(history)
     record = Record(
         stay_id=stay.stay_id,
         patient_id=stay.patient_id,
@@ -175,6 +177,15 @@ def record_of(history: History) -> tuple[Record, list[Reason]]:
         signature=_signature(history, routed),
     )
     return record, list(dict.fromkeys(each.reason for each in review.questions.values() if each.reason))
+
+
+def _author(history: History) -> Author | None:
+    """Of the last draft that was routed before a signature. Replay may have used another planner."""
+    author = None
+    for event in takewhile(lambda event: event.kind != EventKind.APPROVE, history.stay.events):
+        version = history.version(event.version) if event.kind in ROUTED else None
+        author = version.author if version and version.author else author
+    return author
 
 
 def _signature(history: History, routed: Event) -> Signature | None:

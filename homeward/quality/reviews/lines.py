@@ -16,6 +16,8 @@ def table(
     kind, key = path
     heading = f"[{kind}.{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _value(key)}]"
     comments = [f"WARNING: {warning}" for warning in warnings]
+    if set(written) == {"extends"} and written["extends"] != "default":
+        comments.append(f"A new profile must begin with: extends = {_value(written['extends'])}")
     if key in written.get(kind, {}):
         comments.append(f"Your profile has {heading} already. Put these keys there, in place of any it has.")
     rows = [f"# {row}" for comment in comments for row in textwrap.wrap(comment, _WIDTH)]

@@ -105,8 +105,11 @@ def _of_a_rule(rule: Rule, asked: _Asked, profile: Profile, written: Mapping[str
     warnings = list(_warnings(rule, asked, profile))
     ((commonest, count),) = Counter(firing.entry for _, firing in asked).most_common(1)
     is_widespread = _support([(record, firing) for record, firing in asked if firing.entry != commonest])
-    if facts.field_of(rule.id, profile) and not is_widespread:
-        return None  # What is known of one entry is no reason to silence all the others.
+    # One entry, or one fact that a class of drugs shares, is no reason to silence all the others.
+    ((fact, _),) = Counter(firing.fact for _, firing in asked).most_common(1)
+    of_other_facts = _support([(record, firing) for record, firing in asked if firing.fact != fact])
+    if facts.field_of(rule.id, profile) and not (is_widespread and of_other_facts):
+        return None
     if commonest and not rule.drugs and not is_widespread:
         warnings.append(
             f"{count} of its {len(asked)} questions were about {entry_name(commonest)}, "
