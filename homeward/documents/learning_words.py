@@ -18,7 +18,7 @@ PLANNER_FAILED = "The Planner gave no usable draft"
 NO_PROPOSAL = "No rule is nearly always overridden, and nothing is added again and again for one condition."
 HOW_TO_ADOPT = (
     "Nothing changes by itself. To adopt a proposal, add its lines to the site's profile, "
-    "try that with `homeward what-if`, and restart Homeward."
+    "try that with the what-if command, and restart Homeward."
 )
 CHARTS: dict[ChartUsed, str] = {
     "read_again": "The profile reads charts differently, so the chart was read again.",

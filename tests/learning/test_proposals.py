@@ -206,6 +206,13 @@ def test_the_lines_for_any_built_in_fact_load_and_change_only_that_fact():
                     )
 
 
+def test_reviewers_who_stand_by_their_own_edits_soften_no_rule():
+    own = [
+        Firing("departs-from-orders", None, None, "fail", "overridden", by, of_an_edit=True) for by in "ab"
+    ]
+    assert proposed([record(n).model_copy(update={"questions": [own[n % 2]]}) for n in range(40)]) == []
+
+
 def test_one_fact_that_many_drugs_share_does_not_silence_the_rule_that_reads_it():
     drugs = ["ibuprofen", "naproxen", "meloxicam", "diclofenac"]
     assert (

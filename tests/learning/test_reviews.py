@@ -6,13 +6,13 @@ import pytest
 
 from homeward.errors import ForbiddenError
 from homeward.services import learning
-from homeward.store import erasure
+from homeward.store import erasure, review_records
 from schemas.access import Caller
 from tests.anthropic_server import message
 from tests.charts import creatinine, diagnosis, encounter, prescription
 from tests.harness import CLAUDE, REVIEWER
 from tests.learning.desk import DEFAULT, visit
-from tests.plans import METFORMIN_IN_KIDNEY_FAILURE, sound_chart, sound_plan
+from tests.plans import METFORMIN_IN_KIDNEY_FAILURE, sound_chart, sound_plan, take
 from tests.wards import in_bed
 
 KIDNEY = sound_chart(*METFORMIN_IN_KIDNEY_FAILURE)
@@ -77,6 +77,17 @@ async def test_a_fact_of_an_entry_is_named_in_the_record_and_time_runs_from_the_
 
     desk.homeward.clock.time += timedelta(days=91)
     assert (await desk.learned()).stays == 0
+
+
+async def test_a_question_that_only_a_persons_own_edit_raised_is_marked(desk):
+    stay = await desk.review(
+        await desk.plan(KIDNEY), "edit", plan=sound_plan(take("metformin", "250 mg", "twice a day"))
+    )
+    await desk.sign(stay)
+    await desk.learned()
+    (record,) = await review_records.latest(desk.db, desk.db.clock.now(), None)
+    assert {each.rule for each in record.questions if not each.of_an_edit} == {"metformin-egfr"}
+    assert len(record.questions) > 1
 
 
 async def test_a_plan_that_a_person_had_to_write_is_not_signed_as_drafted(desk, claude):

@@ -72,7 +72,7 @@ def _proposal(items: list[Item], pattern: Pattern, days: int | None, written: Ma
     if pattern.rivals:
         rivals = ", or who ".join(map(trait_words, pattern.rivals[:_MOST_RIVALS]))
         warnings.append(
-            f"The same stays fit a patient who {rivals}. Check that `when` names the true reason."
+            f"The same stays fit a patient who {rivals}. Check that the lines name the true reason."
         )
     if first.kind == "medicine":
         warnings.append(

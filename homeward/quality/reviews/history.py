@@ -60,9 +60,14 @@ class _Key(NamedTuple):
 @dataclass
 class _Question:
     finding: Finding
+    of_an_edit: bool
     response: Response = "open"
     by: str | None = None
     reason: Reason | None = None
+
+    def firing(self, key: _Key) -> Firing:
+        outcome, by = self.finding.outcome, _person(self.by)
+        return Firing(key.rule, key.entry, key.fact, outcome, self.response, by, self.of_an_edit)
 
 
 @dataclass
@@ -114,7 +119,9 @@ class _Review:
         for key, finding in asked.items():
             # One that an answer both raised and settled was never put to anyone.
             if not finding.is_settled:
-                self.questions[key] = _Question(finding)
+                known = self.questions.get(key)
+                is_an_edit = version.origin in ("edit", "answer")
+                self.questions[key] = _Question(finding, known.of_an_edit if known else is_an_edit)
         self.shown, self.actor = version, None
 
     def _is_folded(self, key: _Key, version: Version) -> bool:
@@ -169,10 +176,7 @@ def record_of(history: History) -> tuple[Record, list[Reason]]:
         model=author.model if author else stay.model,
         lane=routed.detail["lane"],
         causes=list(dict.fromkeys((each.rule, each.outcome) for each in causes)),
-        questions=[
-            Firing(key.rule, key.entry, key.fact, each.finding.outcome, each.response, _person(each.by))
-            for key, each in review.questions.items()
-        ],
+        questions=[question.firing(key) for key, question in review.questions.items()],
         advice=list(review.advice),
         signature=_signature(history, routed),
     )

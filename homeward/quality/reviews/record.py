@@ -20,6 +20,8 @@ class Firing(NamedTuple):
     outcome: Outcome
     response: Response
     by: str | None
+    # No draft raised it, but only a person's change.
+    of_an_edit: bool = False
 
 
 class Signature(Contract):

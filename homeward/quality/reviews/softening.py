@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from homeward.documents.learning_words import entry_name, supported
@@ -21,8 +21,8 @@ _Asked = list[tuple[Record, Firing]]
 # These ask only that something be arranged or taught. Any other check is taken to guard against harm.
 _ARRANGING = ("visit", "call", "teach", "test", "care", "categories", "destination-known", "reading-level")
 _GRAVE = (
-    "This guards against harm that should never happen{how}. As advice, it lets a plan with that hazard be "
-    "green and be signed with no reason given. Frequent overrides can mean alert fatigue, and not a wrong "
+    "This may guard against harm that should never happen{how}. As advice, it lets a plan with that hazard "
+    "be green and be signed with no reason given. Frequent overrides can mean alert fatigue, and not a wrong "
     "rule. Have the medication safety committee read the reasons first, and prefer a narrower rule."
 )
 
@@ -32,7 +32,8 @@ def softenings(records: Sequence[Record], profile: Profile, written: Mapping[str
     by_rule: dict[str, _Asked] = defaultdict(list)
     for record in records:
         for firing in record.questions:
-            if firing.response not in ("open", "lapsed"):
+            # People stand by their own edits, which says nothing of what the rule catches in a draft.
+            if firing.response not in ("open", "lapsed") and not firing.of_an_edit:
                 by_rule[firing.rule].append((record, firing))
     for rule in profile.active_rules:
         if rule.severity != "block":
@@ -128,9 +129,7 @@ def _of_a_rule(rule: Rule, asked: _Asked, profile: Profile, written: Mapping[str
 
 
 def _warnings(rule: Rule, asked: _Asked, profile: Profile) -> Iterator[str]:
-    entries = {firing.entry or "" for _, firing in asked}
-    drugs = {entry.removeprefix("drugs.") for entry in entries if entry.startswith("drugs.")}
-    high_alert = _high_alert([*drugs, *(rule.ingredients if rule.drugs else ())], profile)
+    high_alert = _high_alert(rule, asked, profile)
     is_about_a_drug = any(
         word in when for when in rule.when for word in ("takes", "starts", "adjusts", "stops")
     )
@@ -145,5 +144,10 @@ def _warnings(rule: Rule, asked: _Asked, profile: Profile) -> Iterator[str]:
         )
 
 
-def _high_alert(drugs: Iterable[str], profile: Profile) -> list[str]:
-    return sorted({drug for drug in drugs if profile.knowledge.drugs[drug].high_alert})
+def _high_alert(rule: Rule, asked: _Asked, profile: Profile) -> list[str]:
+    """Those that it asked about, commonest first, or else those that it names."""
+    entries = Counter(firing.entry or "" for _, firing in asked).most_common()
+    met = [entry.removeprefix("drugs.") for entry, _ in entries if entry.startswith("drugs.")]
+    named = sorted(rule.ingredients) if rule.drugs else []
+    drugs = profile.knowledge.drugs
+    return [key for key in met if drugs[key].high_alert] or [key for key in named if drugs[key].high_alert]
