@@ -107,7 +107,7 @@ async def test_markup_stays_text_and_the_queue_updates_by_itself(claude, open_se
             await expect(page.locator("main")).to_contain_text(f"</textarea>{MARKUP}")
             await expect(page.locator("img")).to_have_count(0)
         await page.goto(f"{service.url}/quality")
-        assert await page.locator("img").evaluate_all("all => all.filter(i => i.naturalWidth).length") == 3
+        assert await page.locator("img").evaluate_all("all => all.filter(i => i.naturalWidth).length") == 4
         assert await serious_violations(page) == []
 
 

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from homeward.reliability.intervals import share_of
@@ -73,8 +74,8 @@ def patterns(chances: Sequence[Chance], bar: Bar) -> Iterator[Pattern]:
     So a condition that only keeps company with the true one has nothing left to explain.
     """
     left = list(chances)
+    having = _traits_of(left)
     while True:
-        having = Counter(trait for chance in left for trait in chance.traits)
         strength = _strengths(left, having, bar)
         if not strength:
             return
@@ -85,6 +86,7 @@ def patterns(chances: Sequence[Chance], bar: Bar) -> Iterator[Pattern]:
             return
         within = [chance for chance in left if best in chance.traits]
         left = [chance for chance in left if best not in chance.traits]
+        having -= _traits_of(within)
         if (found := support(within, bar)) and not _is_their_habit(within, left):
             rivals = _rivals(best, strength)
             yield Pattern(best, found, rivals, sum(chance.taken for chance in left), len(left))
@@ -92,14 +94,18 @@ def patterns(chances: Sequence[Chance], bar: Bar) -> Iterator[Pattern]:
 
 def support_for_anyone(chances: Sequence[Chance], bar: Bar) -> Support | None:
     """It must clear the bar even without the stays of the trait that comes nearest to explaining it."""
-    strength = _strengths(chances, Counter(trait for chance in chances for trait in chance.traits), bar)
+    strength = _strengths(chances, _traits_of(chances), bar)
     best = max(sorted(strength), key=lambda trait: strength[trait], default=None)
     return support([chance for chance in chances if best not in chance.traits], bar) and support(chances, bar)
 
 
+def _traits_of(chances: Iterable[Chance]) -> Counter[str]:
+    return Counter(chain.from_iterable(chance.traits for chance in chances))
+
+
 def _strengths(chances: Sequence[Chance], having: Counter[str], bar: Bar) -> dict[str, float]:
     """For each trait that enough of the edited stays have."""
-    taken = Counter(trait for chance in chances if chance.taken for trait in chance.traits)
+    taken = _traits_of(chance for chance in chances if chance.taken)
     all_taken = sum(chance.taken for chance in chances)
     return {
         trait: _g_statistic(count, having[trait], all_taken, len(chances))
