@@ -2,8 +2,8 @@
 
 from alembic import op
 
-revision = "0018"
-down_revision = "0014"
+revision = "0016"
+down_revision = "0015"
 
 _CHANGES = """
 ALTER TABLE charts ADD made_from bytea;
