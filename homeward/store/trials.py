@@ -49,7 +49,9 @@ async def trials(db: Db, spent: Spent, required: Sequence[Category]) -> list[Tri
     """Each stay's first draft, or else the plan that it has now, with the cost of the drafts `spent`."""
     version = "spent.version" if spent == "first draft" else "s.version"
     rows = await db.fetch(f"""
-        SELECT plan, audit, coalesce(usages, '[]') AS usages, coalesce(seconds, 0) AS seconds FROM stays s
+        SELECT patient_id, encounter_id, plan, audit,
+            coalesce(usages, '[]') AS usages, coalesce(seconds, 0) AS seconds
+        FROM stays s
         LEFT JOIN (
             SELECT stay_id, min(version) AS version, json_agg(usage) AS usages, sum(seconds) AS seconds
             FROM ({_DRAFTS}) drafts WHERE {_WHICH[spent]} GROUP BY stay_id
@@ -67,6 +69,10 @@ async def trials(db: Db, spent: Spent, required: Sequence[Category]) -> list[Tri
             failed_rules=sorted({finding.rule for finding in audit.blocking("fail")}) if audit else [],
             usage=sum(map(Usage.model_validate, row["usages"]), Usage()),
             seconds=row["seconds"],
+            patient_id=row["patient_id"],
+            encounter_id=row["encounter_id"],
+            plan=plan,
+            audit=audit,
         )
         found.append(trial)
     return found

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.anthropic_server import error, message
-from tests.charts import encounter, save
+from tests.charts import bundle, encounter, save
 from tests.harness import SHORT_HEARTBEAT, wait_until
 from tests.plans import sound_chart, sound_plan
 
@@ -63,3 +63,35 @@ def test_the_ablation_runs_apart_from_production_and_resumes(homeward, site, cla
     assert (homeward.json(*args), len(claude.requests)) == ([ablation], 7)
     save(chart, sound_chart(encounter(going_to="snf")))
     assert "Choose another --out" in homeward(*args).stderr
+
+
+def test_checklists_judge_the_stays_that_finished_in_time(homeward, site, claude, tmp_path):
+    months = {"a": "2024-01", "b": "2024-04", "unlisted": "2024-08"}
+    stays = [
+        encounter(id=name, period={"start": f"{month}-01T08:00:00Z", "end": f"{month}-05T08:00:00Z"})
+        for name, month in months.items()
+    ]
+    chart = save(tmp_path / "chart.json", bundle(*stays))
+    (lists := tmp_path / "lists").mkdir()
+    items = [{"want": "cover", "words": ["faint"]}, {"want": "ask", "words": ["oxygen"], "grave": True}]
+    for name in ("a", "b", "elsewhere"):
+        save(lists / f"{name}.json", {"encounter": name, "items": items})
+    claude.replies(FAULTY, message("", gate=(never := threading.Event())), sound_plan())
+    args = ("eval", chart, "--planner", "claude", "--out", folder := tmp_path / "run", "--checklists", lists)
+    args += ("--no-baseline", "--last-row", "recall")
+
+    stopped = homeward.start(*args, "--minutes", "60", HOMEWARD_MODEL_CONCURRENCY="1", **SHORT_HEARTBEAT)
+    wait_until(lambda: len(claude.requests) == 2)
+    stopped.terminate()
+    said = stopped.communicate()[1]
+    assert "not in these files: 1" in said and "Expect 2 calls" in said
+    (so_far,) = homeward.json(*args, "--minutes", "0")
+    assert [(row["name"], row["n"]) for row in so_far["rows"]] == [("with guideline recall", 1)]
+
+    (ablation,) = homeward.json(*args)
+    never.set()
+    totals = ablation["rows"][0]["checklists"]
+    assert (totals["met"]["count"], totals["met"]["of"], totals["grave_misses"]["count"]) == (1, 4, 2)
+    assert len(claude.requests) == 3
+    assert (folder / "misses.txt").read_text().count("GRAVE MISS") == 2
+    assert "Choose another --out" in homeward(*args, "--last-row", "replay").stderr

@@ -1,27 +1,38 @@
-"""From each stay's outcome to a row of figures. Nothing here names a patient or a stay."""
+"""From each stay's outcome to a row of figures. No row names a patient or a stay."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Literal
 
+from homeward.quality.checklists.marking import MarkedStay
+from homeward.quality.checklists.totals import ChecklistTotals, totals
 from homeward.reliability import Calibration, Episode, summarize
 from homeward.reliability.calibration import calibration
 from homeward.reliability.intervals import Estimate, bootstrap, proportion
+from schemas.audit import Audit
 from schemas.base import Contract
 from schemas.draft import Author, Usage
+from schemas.plan import Plan
 
 # Which of a stay's drafts a row counts.
 Spent = Literal["first draft", "all", "repeat"]
 
 
 class Trial(Contract):
-    """The plan that one stay was left with, and what it cost to get."""
+    """The plan that one stay was left with, and what it cost to get.
+
+    One that an earlier release stored has no ids, plan or audit.
+    """
 
     episode: Episode
     failed_rules: list[str]
     usage: Usage
     seconds: float
+    patient_id: str | None = None
+    encounter_id: str | None = None
+    plan: Plan | None = None
+    audit: Audit | None = None
 
 
 class Row(Contract):
@@ -43,6 +54,7 @@ class Row(Contract):
     seconds: Estimate | None
     reliability: Calibration | None
     plans_failing: dict[str, int]
+    checklists: ChecklistTotals | None = None
 
 
 class Ablation(Contract):
@@ -54,7 +66,7 @@ class Ablation(Contract):
     rows: list[Row]
 
 
-def row(name: str, trials: Sequence[Trial], *, is_a_model: bool) -> Row:
+def row(name: str, trials: Sequence[Trial], marked: Sequence[MarkedStay], *, is_a_model: bool) -> Row:
     episodes = [trial.episode for trial in trials]
     usable = [episode for episode in episodes if episode.is_usable]
     forecasts = usable if is_a_model else []
@@ -76,6 +88,7 @@ def row(name: str, trials: Sequence[Trial], *, is_a_model: bool) -> Row:
         seconds=bootstrap([trial.seconds for trial in trials], fmean),
         reliability=summarize(forecasts).against_coverage,
         plans_failing=dict(Counter(failed).most_common()),
+        checklists=totals(marked) if marked else None,
     )
 
 

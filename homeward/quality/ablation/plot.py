@@ -21,16 +21,24 @@ def plot(ablation: Ablation, path: Path) -> None:
 
 def _rates(axes: Axes, rows: Sequence[Row]) -> None:
     series = {
-        "every category covered": [row.coverage for row in rows],
-        "passes the full audit": [row.pass_rate for row in rows],
+        "stays with every category covered": [row.coverage for row in rows],
+        "stays that pass the full audit": [row.pass_rate for row in rows],
     }
-    for shift, (label, rates) in zip((-0.2, 0.2), series.items(), strict=True):
+    marked = [row.checklists for row in rows if row.checklists]
+    items = {
+        "checklist items met": [totals.met.share for totals in marked],
+        "items met by the Planner alone": [totals.met_by_planner.share for totals in marked],
+    }
+    series |= {label: list(filter(None, shares)) for label, shares in items.items() if any(shares)}
+    width = 0.8 / len(series)
+    for number, (label, rates) in enumerate(series.items()):
+        shift = (number + 0.5) * width - 0.4
         reach = [[rate.value - rate.low for rate in rates], [rate.high - rate.value for rate in rates]]
         places = [index + shift for index in range(len(rows))]
-        axes.bar(places, [rate.value for rate in rates], 0.4, yerr=reach, capsize=3, label=label)
+        axes.bar(places, [rate.value for rate in rates], width, yerr=reach, capsize=3, label=label)
     axes.set_xticks(range(len(rows)), [fill(row.name, 12) for row in rows], fontsize=9)
-    axes.set(ylim=(0, 1.15), ylabel="share of stays, with 95% interval")
-    axes.legend(loc="upper center", ncols=2, fontsize=9)
+    axes.set(ylim=(0, 1.25), ylabel="share, with 95% interval")
+    axes.legend(loc="upper center", ncols=2, fontsize=8)
 
 
 def _reliability(axes: Axes, rows: Sequence[Row]) -> None:
