@@ -45,7 +45,7 @@ def credits(stay):
     ("wanted", "credit"),
     [
         (item("cover", "BLOOD pressure"), BY_PLANNER),
-        (item("cover", "primary care"), BY_PLANNER),
+        (item("cover", "primary\u00a0care", why=None), BY_PLANNER),
         (item("cover", "amlodipine"), MISSED),
         (item("cover", "oxygen"), BY_AUDITOR),
         (item("keep", "amlodipine"), BY_PLANNER),

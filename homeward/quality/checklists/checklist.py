@@ -12,13 +12,14 @@ Want = Literal["cover", "withhold", "keep", "dose", "ask", "quiet"]
 
 def _usable(expression: str) -> str:
     try:
-        compiled = re.compile(expression, re.IGNORECASE)
+        re.compile(expression, re.IGNORECASE)
     except (re.error, OverflowError, RecursionError) as error:
         where = f", at character {error.pos + 1}" if isinstance(error, re.error) and error.pos else ""
         raise ValueError(f"not a regular expression{where}") from None
     if "\b" in expression:
         raise ValueError(r"JSON reads \b as a backspace, so write \\b for the edge of a word")
-    return compiled.pattern
+    # Text that is pasted from a page can have no-break spaces, and no plan has.
+    return expression.replace("\u00a0", " ")
 
 
 def _names_something(expression: str) -> str:
@@ -39,7 +40,7 @@ class Item(Contract):
         list[Annotated[_Expression, AfterValidator(_names_something)]], Field(min_length=1, max_length=50)
     ]
     has: Annotated[list[_Expression], Field(max_length=50)] = []
-    why: Annotated[Text, Field(max_length=1_000)] = ""
+    why: Annotated[Text, Field(max_length=1_000)] | None = None
     grave: bool = False
 
     @model_validator(mode="after")
@@ -58,6 +59,6 @@ class Checklist(Contract):
     model_config = ConfigDict(extra="forbid")
 
     encounter: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-    story: str = ""
+    story: str | None = None
     sound: bool = False
     items: Annotated[list[Item], Field(min_length=1, max_length=200)]
