@@ -52,6 +52,7 @@ class ChartActivities(Activities):
         pointers = readings if self.context.note_reader else readings or None
         amended = await amendments.of_stay(self.db, row.stay_id)
         was_reopened = bool(await followings.reopenings(self.db, row.stay_id))
+        # All that `summarize` is given below must be in this, or a stale snapshot would be reused.
         made_from = digest_with_code(fetched.chart_id, profile_id, pointers, amended, was_reopened)
         if snapshot_id := await charts.reuse_snapshot(self.db, row.stay_id, made_from):
             return Summarized(row, snapshot_id, fetched.chart_id)

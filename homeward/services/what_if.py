@@ -81,7 +81,7 @@ async def _changes(db: Db, trial: Trial, plans: list[StoredPlan]) -> AsyncIterat
             stored = await charts.load_snapshot(reading, version.snapshot_id)
             answered = [] if trial.as_first_routed else await answers.of_stay(reading, plan.stay_id)
         baseline = trial.against or stored.profile
-        snapshots = await reader.snapshots(plan, stored, baseline.source, trial.profile.source)
+        snapshots = await reader.snapshots(plan, version, stored, baseline.source, trial.profile.source)
         yield await asyncio.to_thread(_compare, plan, version, answered, snapshots, baseline, trial.profile)
 
 
@@ -117,7 +117,7 @@ class _Reader:
         self._held: dict[int, Chart] = {}
 
     async def snapshots(
-        self, plan: StoredPlan, stored: StoredSnapshot, old: Source, new: Source
+        self, plan: StoredPlan, version: Version, stored: StoredSnapshot, old: Source, new: Source
     ) -> _Snapshots:
         snapshot = stored.snapshot
         if old == new:
@@ -125,10 +125,9 @@ class _Reader:
         chart = await self._chart(plan)
         if chart is None or chart.get(f"Encounter/{snapshot.encounter_id}") is None:
             return _Snapshots("not_kept", snapshot, snapshot)
-        pointers = await note_readings.of_patient(self._db, snapshot.patient_id)
-        amended = [
-            each for each in await amendments.of_stay(self._db, plan.stay_id) if each.at <= snapshot.as_of
-        ]
+        pointers = await note_readings.of_patient(self._db, snapshot.patient_id) or None
+        standing = await amendments.of_stay(self._db, plan.stay_id)
+        amended = [each for each in standing if each.at <= version.created_at]
 
         def read(source: Source) -> Snapshot:
             return summarize(chart, snapshot.encounter_id, source, snapshot.as_of, pointers, amended)

@@ -2,10 +2,8 @@
 
 import hashlib
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
-
-import homeward
-import schemas
 
 
 def digest_with_code(*inputs: object) -> bytes:
@@ -17,8 +15,8 @@ def digest_with_code(*inputs: object) -> bytes:
 def code_digest() -> bytes:
     """A version number would not do, since a site may run any commit."""
     digest = hashlib.sha256()
-    for package in (homeward, schemas):
-        for path in sorted(Path(package.__path__[0]).rglob("*")):
+    for package in ("homeward", "schemas"):
+        for path in sorted(Path(str(files(package))).rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:
                 digest.update(path.read_bytes())
     return digest.digest()

@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from homeward.store import charts
+from homeward.store import amendments, charts
+from schemas.amendments import AllergyAmendment
 from tests.charts import creatinine, prescription
 from tests.plans import METFORMIN_IN_KIDNEY_FAILURE, sound_chart
 
@@ -77,6 +78,15 @@ async def test_another_source_reads_the_chart_again_and_says_so_where_it_cannot(
     (stay,) = await what_if(LOCAL_NAME)
     assert (stay["chart"], stay["findings"]) == ("not_kept", [])
     assert "1 stay: NOT FULLY TRIED" in (await what_if(LOCAL_NAME, as_json=False)).stdout
+
+
+async def test_a_chart_is_read_again_with_what_was_amended_after_the_discharge(desk, what_if):
+    stay = await desk.plan(sound_chart(*LOCALLY_NAMED))
+    await amendments.add(desk.db, stay.stay_id, AllergyAmendment(substance="metformin"), "Allergy", "A")
+    await desk.plan(sound_chart(*LOCALLY_NAMED))
+    (tried,) = await what_if(LOCAL_NAME)
+    assert tried["chart"] == "read_again"
+    assert ("allergy", "blocks") in [(each["rule"], each["would_be"]) for each in tried["findings"]]
 
 
 async def test_a_bad_profile_or_stay_gets_one_clear_line(desk, what_if):

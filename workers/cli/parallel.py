@@ -47,5 +47,5 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _do(item: object) -> object:
+def _do(item: object) -> Any:
     return _work(item)
