@@ -1,5 +1,6 @@
 """Is there a barrier that makes the discharge unsafe?"""
 
+import re
 from collections.abc import Hashable
 
 from homeward.auditor import answers
@@ -13,6 +14,7 @@ from schemas.notes import Statement
 
 # These name no barrier of their own, so they join the question that their note raises, if it raises one.
 _SIGNS_OF_TROUBLE = ("unanswered", "late-note")
+_ENOUGH_TO_MATCH = 40
 
 
 def unsafe_discharge(_: Rule, parsed: ParsedPlan) -> list[CheckResult]:
@@ -21,18 +23,27 @@ def unsafe_discharge(_: Rule, parsed: ParsedPlan) -> list[CheckResult]:
     by_cause: dict[Hashable, list[Statement]] = {}
     cause_in_note: dict[str, Hashable] = {}
     quoted = set()
-    for said in sorted(unsafe, key=lambda said: said.subject in _SIGNS_OF_TROUBLE):
+    for said in sorted(unsafe, key=_rank):
         if said.quote in quoted or _is_told_by_the_plan(said, parsed):
             continue
         cause: Hashable = tuple(said.ingredients) or said.about or barriers()[said.subject].called
-        if said.owner:
+        if said.owner or said.subject == "addendum":
             cause = said.reference
         elif said.subject in _SIGNS_OF_TROUBLE:
             cause = cause_in_note.get(said.reference, said.reference)
         quoted.add(said.quote)
         cause_in_note.setdefault(said.reference, cause)
         by_cause.setdefault(cause, []).append(said)
-    return [_question(found) for found in by_cause.values()]
+    return [_question(found, parsed) for found in by_cause.values()]
+
+
+def _rank(said: Statement) -> int:
+    """A named barrier leads its question. Signs of trouble follow, the gravest first."""
+    if said.subject not in _SIGNS_OF_TROUBLE:
+        return -1
+    gravest = barriers()["late-note"].gravest
+    matched = (at for at, words in enumerate(gravest) if re.search(words, said.quote, re.IGNORECASE))
+    return next(matched, len(gravest))
 
 
 def _is_told_by_the_plan(said: Statement, parsed: ParsedPlan) -> bool:
@@ -42,7 +53,13 @@ def _is_told_by_the_plan(said: Statement, parsed: ParsedPlan) -> bool:
     return said.subject == "not-told" and is_of_one
 
 
-def _question(found: list[Statement]) -> CheckResult:
+def _is_a_known_finding(said: Statement, parsed: ParsedPlan) -> bool:
+    """Then the question about that finding quotes the sentence already."""
+    reports = [each for each in parsed.snapshot.reports if each.reference == said.reference]
+    return any(said.quote[:_ENOUGH_TO_MATCH] in each.words for report in reports for each in report.findings)
+
+
+def _question(found: list[Statement], parsed: ParsedPlan) -> CheckResult:
     said = found[0]
     barrier = barriers()[said.subject]
     subject = f"{barrier.called} ({said.about})" if said.about else barrier.called
@@ -53,6 +70,9 @@ def _question(found: list[Statement]) -> CheckResult:
         is_new = more.quote not in quotations and said.quote not in more.quote
         if is_new and len(quotations) + len(more.quote) + 3 <= room:
             quotations += f" {more.quotation()}"
+    is_an_addendum = said.subject == "addendum"
+    rest = [each.quotation() for each in found if not _is_a_known_finding(each, parsed)]
+    in_brief = " ".join(["No later note takes up this addendum.", *rest])
     return CheckResult(
         "fail",
         f"{subject}: {quotations} {ending}",
@@ -60,7 +80,8 @@ def _question(found: list[Statement]) -> CheckResult:
         "prescriber",
         subject=said.about or barrier.called,
         answers=(answers.ARRANGE, answers.DELAY, answers.CONFIRM),
-        cause="-".join(said.ingredients) or None,
+        cause=said.reference if is_an_addendum else "-".join(said.ingredients) or None,
+        in_brief=in_brief if is_an_addendum else None,
     )
 
 

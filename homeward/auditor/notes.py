@@ -14,7 +14,7 @@ from homeward.dosing.writer import english
 from homeward.knowledge.rules.catalogue import Rule
 from homeward.knowledge.rules.regimen import Instruction
 from homeward.knowledge.terminology.drugs import Drug, formulary
-from homeward.needs.quotations import can_be_told
+from homeward.needs.quotations import can_be_told, drugs_named, is_for_the_ward
 from schemas.audit import Answer
 from schemas.dosing import Dose
 from schemas.notes import Statement
@@ -35,8 +35,10 @@ _CAN_WAIT = ("laxative", "vitamin-blend", "can-wait")
 _UNITS = ("mg", "mcg", "g", "units", "mEq")
 _ALLERGIC_AS_A_CLASS = (
     *("penicillin", "cephalosporin", "sulfonamide-antibiotic", "fluoroquinolone", "macrolide", "nsaid"),
-    *("ace-inhibitor", "heparins", "morphine-like-opioid"),
+    *("ace-inhibitor", "heparins", "morphine-like-opioid", "aromatic-antiepileptic"),
 )
+# These cross-react between classes. The rules for recorded allergies have the sources.
+_CROSS_REACTING = (("aminopenicillin", "aminocephalosporin"), ("aztreonam", "ceftazidime"))
 _CHANGED_TEXTURE = re.compile(r"pur[e\u00e9]e|thick|nectar|honey|minced|iddsi|no thin|\bnpo\b", re.IGNORECASE)
 _ANY_TEXTURE = re.compile(r"\b(?:regular|general|unrestricted|thin liquids)\b", re.IGNORECASE)
 
@@ -181,6 +183,8 @@ def direction_only_in_a_note(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResul
     for said in parsed.snapshot.from_notes:
         if said.kind not in ("instruction", "conditional") or said.ingredients:
             continue
+        if is_for_the_ward(said, parsed.case):
+            continue
         if not can_be_told(said, parsed.case):
             yield from _left_out(said, parsed)
         elif supposed := _WHILE_ON.search(said.quote):
@@ -188,7 +192,7 @@ def direction_only_in_a_note(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResul
 
 
 def _left_out(said: Statement, parsed: ParsedPlan) -> Iterator[CheckResult]:
-    named = formulary().mentions(said.quote)[0].meaning
+    named = drugs_named(said)[0]
     drugs = parsed.case.taking(formulary().kinds_of(*named.parts), local_too=True)
     if any(_is_directed_so(said, drug) for drug in drugs) or (not drugs and _is_sent_home(named, parsed)):
         return
@@ -252,8 +256,9 @@ def _is_recorded(said: Statement, snapshot: Snapshot) -> bool:
 
 
 def _relatives(said: Statement) -> frozenset[str]:
-    """With the rest of a class to which allergies are recorded, such as the penicillins."""
+    """With the rest of a class to which allergies are recorded, such as the penicillins, and their kin."""
     classes = [members for key, members in formulary().classes.items() if key in _ALLERGIC_AS_A_CLASS]
+    classes += [formulary().members(*group) for group in _CROSS_REACTING]
     return frozenset(said.ingredients).union(*(each for each in classes if each & set(said.ingredients)))
 
 

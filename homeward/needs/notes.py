@@ -10,6 +10,7 @@ from homeward.chart.notes.lexicon import (
     BLOOD_TESTS,
     DRUGS_TO_AVOID,
     EQUIPMENT,
+    HOW_TO_TAKE,
     WARNING_SIGNS,
     pattern_of,
     table,
@@ -27,7 +28,7 @@ from homeward.knowledge.terminology.lab_words import in_patients_words
 from homeward.needs.arrangements import GRACE_DAYS, UNDATED_DAYS, USUAL_DAYS, any_word_of
 from homeward.needs.levels import open_findings
 from homeward.needs.need import Need, from_fact
-from homeward.needs.quotations import can_be_shown, can_be_told
+from homeward.needs.quotations import can_be_shown, can_be_told, is_for_the_ward
 from schemas.notes import TEAM_WROTE, Statement
 from schemas.results import Report, ReportFinding
 
@@ -71,15 +72,17 @@ def _is_reported(said: Statement, report: Report, finding: ReportFinding) -> boo
 
 def instructions(rule: Rule, case: Case, _: Knowledge) -> Iterator[Need]:
     told = [each for each in case.snapshot.from_notes if each.kind in ("instruction", "conditional")]
+    told = [each for each in told if not is_for_the_ward(each, case)]
     shown = [each.quote for each in told if can_be_told(each, case)]
     for said in told:
-        if any(said.quote in other and said.quote != other for other in shown):
+        if not said.about and any(said.quote in other and said.quote != other for other in shown):
             continue
         need = noted_need(rule, said)
         if said.kind == "conditional" and can_be_told(said, case):
             say = f"Ask at your next visit if this applies to you: {said.quotation()}."
             yield replace(need, called="a word on it", say=say, patterns=(_named_by(said),))
         elif said.kind == "instruction" and (teaching := _teaching(said, case)):
+            need = replace(need, id=f"{need.id}/{said.about}") if said.about else need
             yield replace(need, called="teaching", say=teaching, patterns=(_named_by(said),))
 
 
@@ -251,10 +254,13 @@ def _teaching(said: Statement, case: Case) -> str | None:
     is_a_fragment = " " not in said.quote and said.subject != "weight bearing"  # "NWB" is a whole order.
     if is_a_fragment or _SAYS_NOTHING.fullmatch(plain(said.quote)):
         return None
-    return f"{TEAM_WROTE}{said.quotation()}."
+    drug = f"About {said.about}: " if said.about else ""
+    return f"{drug}{TEAM_WROTE}{said.quotation()}."
 
 
 def _named_by(said: Statement) -> re.Pattern[str]:
+    if said.subject == HOW_TO_TAKE and said.about:
+        return re.compile(f"{re.escape(said.about)}.*{re.escape(said.quote)}", re.IGNORECASE)
     if said.subject == DRUGS_TO_AVOID and said.ingredients:
         return re.compile("|".join(map(re.escape, said.ingredients)), re.IGNORECASE)
     if said.subject == WARNING_SIGNS:

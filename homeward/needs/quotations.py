@@ -5,12 +5,12 @@ import re
 from homeward.dosing.mentions import doses_in, read_schedule
 from homeward.knowledge.rules.case import Case
 from homeward.knowledge.rules.regimen import Instruction
-from homeward.knowledge.terminology.drugs import formulary
+from homeward.knowledge.terminology.drugs import Drug, formulary
 from schemas.notes import Statement
 
 # A number beside a test is a result, which a plan states only from the chart.
 _A_RESULT = re.compile(r"\d\.\d|\bof \d+\b")
-_CONDITION = re.compile(r"\b(?:if|unless|when)\b", re.IGNORECASE)
+_CONDITION = re.compile(r"\b(?:if|unless|when)\b|(?<=^hold )for\b", re.IGNORECASE)
 _LIMIT = re.compile(r"\b(?:exceed|more than|max(?:imum)?|limit|under|less than)\b[^;]*", re.IGNORECASE)
 _CHANGES_A_DOSE = re.compile(
     r"\b(?:extra|additional|another|double|triple|halve|half|increase|decrease|reduce|raise|taper)\b", re.I
@@ -37,9 +37,21 @@ def can_be_shown(said: Statement) -> bool:
     return not (formulary().mentions(said.quote) or _A_RESULT.search(said.quote))
 
 
+def drugs_named(said: Statement) -> list[Drug]:
+    """A condition that was cut from a list of medicines has its drug beside it."""
+    words = f"{said.about}: {said.quote}" if said.about else said.quote
+    return [each.meaning for each in formulary().mentions(words, bool(said.about))]
+
+
+def is_for_the_ward(said: Statement, case: Case) -> bool:
+    """A consultant's caution is, if no drug that it names goes home."""
+    named = [part for drug in drugs_named(said) for part in drug.parts] if said.maybe_for_the_ward else []
+    return bool(named) and not case.taking(formulary().kinds_of(*named), local_too=True)
+
+
 def can_be_told(said: Statement, case: Case) -> bool:
     """Whether an instruction leaves the medicines as the plan has them, so that it can stand beside them."""
-    named = frozenset(part for each in formulary().mentions(said.quote) for part in each.meaning.parts)
+    named = frozenset(part for drug in drugs_named(said) for part in drug.parts)
     if not named:
         return True
     if doses_in(_LIMIT.sub("", said.quote)):

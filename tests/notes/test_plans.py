@@ -284,3 +284,39 @@ def test_a_surgeons_terse_orders_are_kept_and_a_removal_has_a_deadline():
     (removal,) = about(plan, "Staple removal")
     assert removal.deadline_hours == 14 * 24
     assert about(plan, "NWB")
+
+
+METOPROLOL = prescription("Metoprolol tartrate", "25 mg by mouth twice a day")
+
+
+@pytest.mark.parametrize(
+    "condition", [", hold for a pulse under 55", ". Hold if dizzy", " (hold for HR < 55)"]
+)
+def test_a_hold_condition_in_a_list_of_medicines_is_told_without_the_dose(condition):
+    listed = note(f"DISCHARGE MEDICATIONS:\n1. Metoprolol 25 mg BID{condition}\n2. Amlodipine")
+    plan, result, _ = planned(METOPROLOL, listed)
+    (told,) = about(plan, condition.strip(",. ()"))
+    assert "Metoprolol" in told.details and "25 mg" not in told.details
+    assert result.verdict == "pass"
+
+
+def test_one_condition_on_two_medicines_is_told_of_both():
+    listed = (
+        "DISCHARGE MEDICATIONS:\n1. Metoprolol 25 mg BID, hold if dizzy\n2. Amlodipine 5 mg, hold if dizzy"
+    )
+    assert len(about(planned(METOPROLOL, note(listed))[0], "hold if dizzy")) == 2
+
+
+def test_a_hold_condition_on_a_drug_that_must_not_be_left_out_is_a_question():
+    listed = note("DISCHARGE MEDICATIONS:\n1. Tacrolimus 1 mg BID, hold if vomiting")
+    plan, result, _ = planned(TACROLIMUS, listed)
+    assert not about(plan, "hold if vomiting")
+    assert any("hold if vomiting" in each.message for each in result.blocking("fail"))
+
+
+def test_a_consultants_caution_is_told_only_if_its_drug_goes_home():
+    consult = note("Take tacrolimus on an empty stomach.", "Pharmacy consult", date=SECOND_DAY)
+    assert about(planned(TACROLIMUS, consult)[0], "empty stomach")
+    plan, result, _ = planned(consult)
+    assert not about(plan, "empty stomach")
+    assert result.verdict == "pass"

@@ -14,6 +14,7 @@ _FOR_A_REACTION = re.compile(r"\bfor (?:\w+ ){0,2}(?:rash|hives|urticaria|bliste
 _WITHDRAWN = re.compile(
     r"\bin error\b|not a true|\bde-?label|(?:removed|deleted) from (?:the|his|her) ", re.I
 )
+_SLASH = re.compile(r" / (?![^()]*\))")
 _LONGEST_NAME = 3
 
 
@@ -32,7 +33,7 @@ def _told_as_a_story(passage: Passage) -> Iterator[Said]:
     if passage.has("ahead", "told", "if", "no", "call"):
         return
     for clause in passage.clauses:
-        drugs = [each for each in passage.drugs_in(clause) if _treatments().isdisjoint(each.meaning.parts)]
+        drugs = [each for each in passage.drugs_in(clause) if treatments().isdisjoint(each.meaning.parts)]
         is_taken = {"took", "given", "received", "taking", "got", "had", "on"} & set(clause.own.words)
         if len(drugs) == 1 and is_taken and not clause.own.has("relative"):
             name, later = passage.text[drugs[0].start : drugs[0].end], passage.text[drugs[0].end :]
@@ -42,8 +43,10 @@ def _told_as_a_story(passage: Passage) -> Iterator[Said]:
                 return
 
 
-def _treatments() -> frozenset[str]:
-    return formulary().members("first-generation-antihistamine", "corticosteroid", "rescue", "h2-blocker")
+def treatments() -> frozenset[str]:
+    """What is given for a reaction, and so is named beside one without being its cause."""
+    classes = ("first-generation-antihistamine", "corticosteroid", "rescue", "h2-blocker", "fluid")
+    return formulary().members(*classes, "cetirizine", "loratadine", "fexofenadine", "albuterol", "icatibant")
 
 
 def _listed(passage: Passage, is_a_list: bool) -> Iterator[Said]:
@@ -58,9 +61,19 @@ def _listed(passage: Passage, is_a_list: bool) -> Iterator[Said]:
         elif not (clause.is_bare or clause.is_aside):
             in_force = in_force and is_a_list and not own.has("given", "take")
         if in_force and not clause.is_aside:
-            for subject, ingredients in _allergens(passage, clause, is_a_list):
-                quote = passage.quote(clause.start, clause.end)
-                yield Said("allergy", quote, subject, ingredients=ingredients, is_lasting=True)
+            for start, end in _items(passage, clause, is_a_list):
+                for subject, ingredients in _allergens(passage.text[start:end], clause, is_a_list):
+                    quote = passage.quote(start, end)
+                    yield Said("allergy", quote, subject, ingredients=ingredients, is_lasting=True)
+
+
+def _items(passage: Passage, clause: Clause, is_a_list: bool) -> Iterator[tuple[int, int]]:
+    """A list may part its items with a spaced slash."""
+    start = clause.start
+    for slash in _SLASH.finditer(passage.text, clause.start, clause.end) if is_a_list else ():
+        yield start, slash.start()
+        start = slash.end()
+    yield start, clause.end
 
 
 def _denies(clause: Clause) -> bool:
@@ -74,15 +87,12 @@ def _blames_a_drug(passage: Passage, clause: Clause) -> bool:
         return False
     if own.comes_before("reaction", "cause"):
         drugs = passage.drugs_in(clause)
-        return (
-            bool(drugs) and _treatments().isdisjoint(drugs[0].meaning.parts) and "resolved" not in own.words
-        )
+        return bool(drugs) and treatments().isdisjoint(drugs[0].meaning.parts) and "resolved" not in own.words
     return not {"after", "from", "with", "to"} >= {p.words for p in own.phrases if "cause" in p.tags}
 
 
-def _allergens(passage: Passage, clause: Clause, is_a_list: bool) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _allergens(words: str, clause: Clause, is_a_list: bool) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Beside an allergy in running text, only the nearest drug is its allergen: others were given instead."""
-    words = passage.words_of(clause)
     outside = BRACKETED.sub("", words)
     is_narrative = not is_a_list and not clause.is_bare
     after = re.split(r"(?i)(?:allerg\w+|intoleran\w+|reacti?o?n?s?|anaphylaxis) (?:to|of)\b", outside)[-1]
@@ -95,7 +105,10 @@ def _allergens(passage: Passage, clause: Clause, is_a_list: bool) -> Iterator[tu
         cue = re.search(r"(?i)allerg|intoleran|hives|rash|swell|anaphyl|angioedema", scope)
         drugs = (min(drugs, key=lambda each: abs(each.end - (cue.start() if cue else 0))),)
     if others := tagged(scope).things("allergen"):
-        yield others[0], ()
+        yield from ((other, ()) for other in others)
+        for drug in drugs if is_a_list else ():
+            if not tagged(scope[drug.start : drug.end]).has("allergen"):
+                yield scope[drug.start : drug.end], drug.meaning.ingredients
     elif drugs:
         for drug in drugs[:1] if is_narrative else drugs:
             yield scope[drug.start : drug.end], drug.meaning.ingredients

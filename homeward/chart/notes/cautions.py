@@ -1,21 +1,40 @@
 """What a sentence says of how to take a drug, beyond its dose: what to avoid, or when to leave it out."""
 
+import re
 from collections.abc import Sequence
 
+from homeward.chart.notes.documents import Role
 from homeward.chart.notes.lexicon import HOW_TO_TAKE
 from homeward.chart.notes.said import Passage, Said
 from homeward.dosing.mentions import doses_in
 from homeward.knowledge.terminology.drugs import formulary
 
+_HOLD_CONDITION = re.compile(
+    r"\b(?:hold|skip)(?: it| (?:the |a )?dose)? "
+    r"(?:if|when|for(?=[^,;]*(?:[<>]|under|over|below|above|less)))[^;)|]*",
+    re.IGNORECASE,
+)
 
-def caution_in(passage: Passage, already: Sequence[Said], *, is_summary: bool) -> Said | None:
+
+def hold_condition_in(passage: Passage, medicine: Said) -> Said | None:
+    """As in "25 mg twice a day, hold for a pulse under 55". It is quoted without the dose."""
+    found = _HOLD_CONDITION.search(passage.text)
+    if found is None or len(passage.drugs) > 1 or (passage.drugs and passage.drugs[0].start > found.start()):
+        return None
+    return Said(
+        "instruction", passage.quote(*found.span()), HOW_TO_TAKE, about=medicine.subject, is_lasting=True
+    )
+
+
+def caution_in(passage: Passage, already: Sequence[Said], role: Role) -> Said | None:
     """`already` is what the other readers made of the sentence. It is quoted whole, so no "if" is lost."""
     if not passage.drugs or any(map(_accounts_for_it, already)):
         return None
     medicines = [said for said in already if said.kind == "medicine"]
-    is_for_home = is_summary or passage.section == "instructions" or passage.has("after_discharge", "told")
-    if not (is_for_home and _tells_the_patient(passage)):
+    if not _tells_the_patient(passage):
         return None
+    if not (role == "summary" or passage.section == "instructions" or passage.has("after_discharge", "told")):
+        return _consultants_caution(passage) if role == "consult" else None
     if medicines and doses_in(passage.text):
         # An item of a list of medicines is compared with the plan by its dose.
         is_a_caution = passage.has("if") and (passage.has("extra") or passage.section == "instructions")
@@ -25,6 +44,13 @@ def caution_in(passage: Passage, already: Sequence[Said], *, is_summary: bool) -
     if not is_a_caution:
         return None
     return Said("instruction", passage.quote(0, len(passage.text)), HOW_TO_TAKE, is_lasting=True)
+
+
+def _consultants_caution(passage: Passage) -> Said | None:
+    """It does not say that it is for home, so it counts only if its drug goes home."""
+    if not passage.has("manner") or passage.has("in_hospital") or doses_in(passage.text):
+        return None
+    return Said("instruction", passage.quote(0, len(passage.text)), HOW_TO_TAKE)
 
 
 def _accounts_for_it(said: Said) -> bool:

@@ -27,13 +27,14 @@ _TIME = re.compile(
     r"|(?<![\d/.])(?P<month>\d\d?)/(?P<day>\d\d?)(?:/(?P<year>\d{4}|\d\d))?(?![\d/]| ?(?:mg|tab|of|inch))"
     r"|(?P<iso>\d{4}-\d\d-\d\d)"
     rf"|(?P<month_name>{'|'.join(_MONTHS)})[a-z]*\.? (?P<day_of_month>\d\d?)(?:st|nd|rd|th)?\b(?! ?mg)"
-    rf"|(?P<weekday>{'|'.join(_WEEKDAYS)})\b|(?P<soon>tomorrow|next week|next month|this week|weekly))"
+    rf"|(?P<weekday>{'|'.join(_WEEKDAYS)})\b"
+    r"|(?P<soon>tomorrow|next week|next month|this week|weekly|fortnight))"
 )
 # Nothing is a time without one of these.
 _HINT = re.compile(
-    r"\d/\d|\d-\d\d-|\d ?[hdw]\b|day|week|wk|mo\b|mos\b|month|year|yr|hour|hr|morrow|[a-z]{3}\.? \d"
+    r"\d/\d|\d-\d\d-|\d ?[hdw]\b|day|week|wk|mo\b|mos\b|month|year|yr|hour|hr|morrow|fortnight|[a-z]{3}\.? \d"
 )
-_SOON = {"tomorrow": 1, "this week": 7, "weekly": 7, "next week": 7, "next month": 30}
+_SOON = {"tomorrow": 1, "this week": 7, "weekly": 7, "next week": 7, "next month": 30, "fortnight": 14}
 _OF_A_LENGTH = ("for", "x", "until", "till", "through", "thru")
 _OF_NEITHER = ("every", "q", "q.", "than", "last", "past", "since", "of")
 _HALF_A_YEAR = 183
@@ -59,7 +60,8 @@ def times_in(text: str, today: date) -> Times:
     lasts: dict[bool, float] = {}
     for found in _TIME.finditer(text):
         days = _days(found, today)
-        if days is not None and found["word"] not in _OF_NEITHER:
+        recurs = found["weekday"] and found["word"] in ("every", "q", "q.")  # It is first due on the next.
+        if days is not None and (recurs or found["word"] not in _OF_NEITHER):
             is_a_date = not (found["unit"] or found["weekday"] or found["soon"])
             is_a_length = found["word"] in _OF_A_LENGTH and not (found["word"] == "for" and not found["unit"])
             (lasts if is_a_length else due).setdefault(is_a_date, days)

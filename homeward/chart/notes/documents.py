@@ -66,7 +66,7 @@ _LONGEST_NAME = 60
 
 @dataclass(frozen=True)
 class Note:
-    """`about` names the order that a remark is on."""
+    """`about` names the order that a remark is on. A report is dated by its test, and issued later."""
 
     reference: str
     name: str
@@ -74,6 +74,8 @@ class Note:
     written_at: datetime | None
     text: str
     about: str = ""
+    issued_at: datetime | None = None
+    is_amended: bool = False
 
     def stretch(self, first: str, last: str) -> str | None:
         """Its words from one sentence to a later one, if a quotation has room for them."""
@@ -152,7 +154,9 @@ def _written(stay: StayChart, replaced: set[str], record: Json) -> Note | Aside 
         return Aside.OUR_OWN
     if role == "ward" and _OPENS_AS_A_CONSULT.match(text):
         role = "consult"
-    return Note(reference_to(record), name, role, local_time(stay, when), text)
+    return Note(
+        reference_to(record), name, role, local_time(stay, when), text, is_amended=_is_amended(record)
+    )
 
 
 def _account_for_unread(stay: StayChart, record: Json, described: str, not_read: str) -> Aside | None:
@@ -182,6 +186,10 @@ def _why_it_does_not_stand(record: Json, replaced: set[str]) -> Aside | None:
 
 def _statuses(record: Json) -> set[str]:
     return {str(record.get(field)).strip().lower() for field in ("status", "docStatus")}
+
+
+def _is_amended(record: Json) -> bool:
+    return not _statuses(record).isdisjoint({"amended", "corrected", "appended"})
 
 
 def _is_void(record: Json) -> bool:
@@ -228,7 +236,11 @@ def local_time(stay: StayChart, when: Moment | None) -> datetime | None:
 def _report(stay: StayChart, report: Json) -> Note:
     name = f"Report: {name_of(report.get('code')) or 'unnamed'}"[:_LONGEST_NAME]
     when = local_time(stay, stay.date_of(report))
-    return Note(reference_to(report), name, "report", when, text_in(report))
+    issued = local_time(stay, stay.moment(report.get("issued")))
+    text = text_in(report)
+    return Note(
+        reference_to(report), name, "report", when, text, issued_at=issued, is_amended=_is_amended(report)
+    )
 
 
 def _remark(stay: StayChart, order: Json) -> Note | None:

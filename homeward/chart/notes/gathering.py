@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from homeward.chart.notes.addenda import unheeded_addenda
 from homeward.chart.notes.coded import coded_barriers
 from homeward.chart.notes.documents import Note, other_texts, written_notes
 from homeward.chart.notes.pointed import pointed_out
@@ -40,6 +41,7 @@ def from_notes(stay: StayChart, arranged: Arrangements, pointers: Pointers | Non
     for note in notes:
         is_late = summed_up is not None and note.written_at is not None and note.written_at > summed_up
         said += [(note, each) for each in _enough_to_count(list(_said_in(stay, note, pointers)), is_late)]
+    said += unheeded_addenda(notes, summed_up)
     heard = [Heard(each, note, hours_before(stay.as_of, note)) for note, each in said]
     # Of notes with one time, the summary has the last word.
     heard.sort(key=lambda each: (-each.hours, each.note.role == "summary"))

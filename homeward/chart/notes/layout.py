@@ -1,11 +1,12 @@
 """A note's sentences, each with the section that it stands in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
-from homeward.chart.notes.lexicon import table
+from homeward.chart.notes.lexicon import table, tagged
 
 # These hold a list. Its section ends where the list does, with or without a new heading.
 _LISTS = {"allergies", "stopped", "earlier_medicines", "medicines", "some_medicines", "pending", "family"}
@@ -14,6 +15,15 @@ _MARKER = re.compile(rf"[\s,]*(?:{_BULLET}\s*)*")
 _ITEM = re.compile(rf"\s*{_BULLET}")
 _DONE = re.compile(r"\s*[-*]?\s*\[[xX]\]")
 _HEADING = re.compile(r"([A-Za-z][A-Za-z/&'(), -]{0,70}):(?!\d)[\s,]*")
+# A form joins a label to its answer with dots, a dash or the bar of a table.
+_LABEL = re.compile(r"[\s|]*([A-Za-z][A-Za-z/ ]{1,30}?) *(?:\.{3,}|_{3,}| [-\u2013\u2014] |\|) *(?=\w)")
+_LABELLED = ("allergies", "pending")
+_PATIENTS_QUESTION = re.compile(
+    r"(?:what|which|when|who|how|why|where)\b[\w ',-]*\b(?:I|my|next)\b[\w ',-]*\?", re.I
+)
+_BOX = re.compile(r"\s*[-*]?\s*\[([xX ]?)\]\s*")
+_COLUMN = re.compile(r"\b(?:reactions?|severity|date|status|noted)\b", re.IGNORECASE)
+_LIES_AHEAD = re.compile(r"\bin \d+ ?(?:d|days?|weeks?|wks?)\b|\beval\w* (?:and|&) treat", re.IGNORECASE)
 _BARE_HEADING = re.compile(r"[A-Za-z][A-Za-z/&' -]{2,70}")
 # Dictation runs its headings and numbered items together on one line.
 _BREAK = re.compile(
@@ -82,7 +92,7 @@ def _with_its_ending(found: list[Sentence]) -> list[Sentence]:
 
 def _in_sections(text: str) -> Iterator[Sentence]:
     section, has_content, after_a_gap = "narrative", False, False
-    for line in _unwrapped(text):
+    for line in _with_forms_read(_unwrapped(text)):
         if not line.strip():
             after_a_gap = True
             continue
@@ -107,6 +117,41 @@ def _in_sections(text: str) -> Iterator[Sentence]:
                 if section == "allergies" and words.endswith(".") and lasting != section:
                     section = "narrative"
         section = lasting
+
+
+def _with_forms_read(lines: Iterable[str]) -> Iterator[str]:
+    for are_boxes, run in groupby(lines, key=lambda line: bool(_BOX.match(line))):
+        alike = list(run)
+        yield from _chosen(alike) if are_boxes else map(_with_a_colon, alike)
+
+
+def _with_a_colon(line: str) -> str:
+    label = _LABEL.match(line)
+    if label and len(label[1].split()) <= 3 and _section_of(label[1].title()) in _LABELLED:
+        is_a_column_heading = "|" in line and _COLUMN.search(line, label.end())
+        return line if is_a_column_heading else f"{label[1]}: {line[label.end() :]}"
+    return line
+
+
+def _chosen(boxes: list[str]) -> list[str]:
+    """On a to-do list a tick means done. On a form it means ordered, and a ticked item then lies ahead."""
+    ticked = [_BOX.sub("", line, count=1) for line in boxes if _DONE.match(line)]
+    is_a_form = any(map(_LIES_AHEAD.search, ticked)) and not any(map(_is_done, ticked))
+    unticked = [line for line in boxes if not _DONE.match(line)]
+    if not (is_a_form and unticked):
+        return boxes
+    # An empty box beside a time or an order may still be a thing to do.
+    to_do = [
+        line for line in unticked if _LIES_AHEAD.search(line) or tagged(line).has("redo", "pending", "ahead")
+    ]
+    return [*(f"Orders: {each}" for each in ticked), *to_do]
+
+
+def _is_done(item: str) -> bool:
+    own = tagged(item)
+    return own.has("past") or not {"schedule", "scheduled", "book", "booked", "made", "done"}.isdisjoint(
+        own.words
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -178,6 +223,8 @@ def _ends_a_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
         return False
     if _SHORTHAND.search(before):
         is_in_a_list = "," in stop.group() and following[:2].istitle()
+        if following[:1].isdigit() and before.lower().endswith(("wks", "mos")):
+            return True
         return bool(_ITEM.match(following)) or (following[:1].isupper() and not is_in_a_list)
     return True
 
@@ -204,16 +251,19 @@ def _without_marker(words: str) -> str:
 def _bare_heading(line: str) -> str | None:
     """A few words alone on a line, which are capitalised like a title or name a list of medicines."""
     words = line.strip().lstrip("# ")
+    if len(words) <= 70 and _PATIENTS_QUESTION.fullmatch(words):
+        return _section_of(words) or "narrative"
     if len(words) > 70 or not _BARE_HEADING.fullmatch(words):
         return None
     if re.search(r"(?:these|following) medications", words, re.IGNORECASE):
         return _section_of(words)
     is_title = all(word[0].isupper() or len(word) <= 3 for word in words.split()) and len(words.split()) <= 5
+    is_title = is_title or words.startswith("For ")
     is_marked = line.lstrip().startswith("#") or not (_ITEM.match(line) or line.startswith(" "))
     named = _section_of(words.title()) if is_title and is_marked else None
     # "Regular Diet" is an instruction, and "Physical Therapy" a service.
     is_an_item = named in ("instructions", "services") and not re.search(
-        "instruc|^\\w+$", words, re.IGNORECASE
+        "instruc|^for |^\\w+$", words, re.IGNORECASE
     )
     return None if is_an_item else named
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from homeward.chart.notes.clauses import Clause
 from homeward.chart.notes.lexicon import Tagged, is_known, tagged
 from homeward.chart.notes.said import Passage
-from homeward.knowledge.terminology.drugs import Drug, Mention
+from homeward.knowledge.terminology.drugs import Drug, Mention, formulary
+from homeward.knowledge.terminology.labs import labs_in
 
 _DOSE = re.compile(
     r"\d ?(?:mg|mcg|g|gm|grams?|meq|units?|u|ml|cc|%|tab|cap|puff|drop|spray)"
@@ -15,11 +16,16 @@ _DOSE = re.compile(
     r"|daily|nightly|twice|at bedtime)",
     re.IGNORECASE,
 )
+# Clinicians leave the unit out, as in "Crestor 20 at night".
+_BARE_STRENGTH = re.compile(
+    r"(?: stays| remains)?(?: at)? \d{1,4}(?:\.\d+)?(?:\W*$| (?:at|for|every|each|in the)\b)"
+)
 _NOT_THE_DRUG = re.compile(
     r"\W{0,2}(?:blood |serum |trough )?(?:levels?|trough|clinic|allerg|resistan|sensitiv|suscept|induced"
     r"|toxicity|overdose|teaching|education|diet|restriction)",
     re.IGNORECASE,
 )
+_MEASURED = ("antibiotic", "antiepileptic", "immunosuppressant", "acetaminophen", "digoxin", "lithium")
 _NAME = re.compile(r"(?:(?:and|on|with|also) )*([A-Za-z][A-Za-z-]{3,})")
 _NAME_AND_DOSE = re.compile(r"\b([A-Za-z][A-Za-z-]{3,})(?: [A-Z]{1,2})? \d[\d.,/-]* ?(?:mg|mcg|meq|units)\b")
 _NOT_A_NAME = re.compile(
@@ -60,7 +66,14 @@ def products_in(passage: Passage, clause: Clause) -> Iterator[Named]:
         start = mentions[at - 1].end if at else clause.start
         end = clause.end if is_last else mentions[at + 1].start
         before, after = tagged(text[start : each.start]), tagged(text[each.end : end])
-        yield Named(each, end, before, after, at == 0, is_last, bool(_DOSE.search(text, each.end, end)))
+        has_a_dose = bool(_DOSE.search(text, each.end, end)) or _has_a_bare_strength(text, each, end)
+        yield Named(each, end, before, after, at == 0, is_last, has_a_dose)
+
+
+def _has_a_bare_strength(text: str, drug: Mention[Drug], end: int) -> bool:
+    """After a drug that is measured in the blood, such as digoxin, a bare number may be its level."""
+    is_measured = labs_in(drug.words) or not formulary().members(*_MEASURED).isdisjoint(drug.meaning.parts)
+    return bool(_BARE_STRENGTH.match(text, drug.end, end)) and not is_measured
 
 
 def unknown_drug_in(passage: Passage, clause: Clause) -> str | None:

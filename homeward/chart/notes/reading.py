@@ -8,11 +8,12 @@ from functools import lru_cache
 from homeward.chart.notes.allergies import about_allergies
 from homeward.chart.notes.barriers import barriers_at
 from homeward.chart.notes.care import about_care
-from homeward.chart.notes.cautions import caution_in
+from homeward.chart.notes.cautions import caution_in, hold_condition_in
 from homeward.chart.notes.documents import Note
 from homeward.chart.notes.drugs import about_drugs
 from homeward.chart.notes.layout import Sentence, sentences
 from homeward.chart.notes.lexicon import ANY_TEST
+from homeward.chart.notes.reactions import SENTENCES_BEFORE, reaction_at
 from homeward.chart.notes.results import about_results
 from homeward.chart.notes.said import Passage, Said
 from homeward.chart.notes.stances import DrugsSoFar
@@ -32,10 +33,14 @@ def read_note(note: Note, today: date) -> list[Said]:
     for at, (passage, by_itself) in enumerate(parsed):
         said = [*by_itself, *about_drugs(passage, so_far)]
         found += said
-        if caution := caution_in(passage, said, is_summary=note.role == "summary"):
+        if caution := caution_in(passage, said, note.role):
             found.append(caution)
+        elif passage.section == "medicines" and passage.has("hold") and note.role == "summary":
+            found += _held_when(passage, found)
         if passage.has("that", "lasting") and passage.has("forbid", "stop"):
             found += _stopped_by_a_pronoun(passages[max(at - 3, 0) : at + 1], note)
+        if not any(each.kind == "allergy" for each in said):
+            found += reaction_at(passages[max(at - SENTENCES_BEFORE, 0) : at + 1], note)
         found += barriers_at(passages, at, note)
     if kinds := _KINDS_BY_ROLE.get(note.role):
         return [said for said in found if said.kind in kinds]
@@ -51,6 +56,15 @@ def _parsed(sentence: Sentence, today: date) -> tuple[Passage, list[Said]]:
     if passage.section == "allergies" and not passage.has("ahead"):
         return passage, list(about_allergies(passage))
     return passage, [*about_allergies(passage), *about_results(passage), *about_care(passage)]
+
+
+def _held_when(passage: Passage, found: list[Said]) -> list[Said]:
+    """The condition is of the medicine that was listed last, in this sentence or earlier in its item."""
+    last = next((each for each in reversed(found) if each.kind in ("medicine", "stop")), None)
+    if last is None or last.kind == "stop" or (passage.sentence.opens_item and not passage.drugs):
+        return []
+    condition = hold_condition_in(passage, last)
+    return [condition] if condition else []
 
 
 def _stopped_by_a_pronoun(passages: Sequence[Passage], note: Note) -> Iterator[Said]:

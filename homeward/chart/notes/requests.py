@@ -12,6 +12,7 @@ from schemas.notes import StatementKind
 
 # A kind of statement, and its subject.
 Asked = tuple[StatementKind, str]
+_OPENS_A_TIME = ("in", "at", "on", "or", "by", "within", "then", "ideally", "preferably", "sooner", "about")
 
 
 def requests_in(passage: Passage, clause: Clause) -> list[Asked]:
@@ -82,6 +83,7 @@ def _visit(passage: Passage, clause: Clause) -> str | None:
         # A bare "and at six weeks for an exam" is another visit. A bare "in two weeks" ends the first.
         is_met = clause.has("meet") and (not clause.is_bare or clause.joint == "and")
         is_a_visit = own.has("follow_up") or (is_met and is_due and not own.has("topic"))
+        is_a_visit = is_a_visit or (is_due and _is_a_listed_visit(passage, clause))
         is_for_a_removal = own.comes_before("follow_up", "removable")
         return ANY_DOCTOR if is_a_visit and (is_for_a_removal or not is_of_something_else) else None
     if own.comes_before("test", "clinician"):  # "Repeat the X-ray at her doctor's office"
@@ -89,10 +91,25 @@ def _visit(passage: Passage, clause: Clause) -> str | None:
     else:
         is_met = clause.has("meet")
         is_of_something_else = is_of_something_else and own.place_of("clinician") != 0
-    is_listed = passage.section == "follow_up" or (is_due and clause.tense != "past")
+    is_another = clause.is_bare and clause.joint == "and" and _is_due_later(passage, clause)
+    is_booked = own.has("arranged") and own.has("after_discharge")
+    is_listed = passage.section == "follow_up" or ((is_due or is_another) and clause.tense != "past")
+    is_listed = is_listed or is_booked
     if is_met or (is_listed and not is_of_something_else and not own.has("if", "stop")):
         return next((each for each in own.things("clinician") if each != ANY_DOCTOR), ANY_DOCTOR)
     return None
+
+
+def _is_a_listed_visit(passage: Passage, clause: Clause) -> bool:
+    """Under a heading for visits, an item with its own time is one: "staple check 1 wk, postop 6 wks"."""
+    earlier = [each for each in passage.clauses if each.start < clause.start]
+    follows_one = bool(earlier) and passage.times(earlier[-1]).due is not None
+    words = clause.own.words
+    has_a_name = clause.own.has("meet") or (
+        clause.is_bare and words[0].isalpha() and words[0] not in _OPENS_A_TIME
+    )
+    is_a_test = bool(lab_tests_in(passage.words_of(clause)))
+    return passage.section == "follow_up" and follows_one and has_a_name and not is_a_test
 
 
 def _test(passage: Passage, clause: Clause) -> str | None:

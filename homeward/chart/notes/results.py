@@ -8,8 +8,7 @@ from homeward.chart.notes.said import Passage, Said
 from homeward.chart.results.negation import is_denied
 from homeward.knowledge.terminology.labs import labs_in
 
-# These are of a result even if its name is not known. "So far" and the rest need a test beside them.
-_SURELY = {"pending", "not back", "not yet back", "still out", "in process", "unresulted", "ngtd"}
+_LIKEWISE = (["as", "is"], ["as", "are"], ["so", "is"], ["so", "are"])
 _SAYS_NOTHING = {"result", "results", "report", "read", "reading", "test", "tests", "testing"}
 
 
@@ -52,7 +51,7 @@ def _pending(passage: Passage) -> Iterator[Said]:
             continue
         earlier = [each for each in passage.clauses[: at + 1] if each.start >= quoted_until]
         named = _subjects(passage, earlier)
-        is_vague = all(p.words not in _SURELY for p in clause.own.phrases if "pending" in p.tags)
+        is_vague = not clause.own.has("surely_pending")
         if (is_vague and not named) or _is_a_preposition(passage, clause):
             continue
         if not named and quoted_until:
@@ -65,6 +64,11 @@ def _pending(passage: Passage) -> Iterator[Said]:
         for each in takewhile(lambda each: each.is_bare and each.has("pending"), passage.clauses[at + 1 :]):
             if not each.own.has("pending") and each.own.has("sample", "test"):
                 yield Said("pending", passage.quote(each.start, each.end), _sample_in(each), is_lasting=True)
+        for each in passage.clauses[at + 1 : at + 2]:
+            if each.own.words[:2] in _LIKEWISE and not each.own.has("pending", "paperwork"):
+                yield Said(
+                    "pending", passage.quote(clause.start, each.end), _sample_in(each), is_lasting=True
+                )
 
 
 def _awaits_a_result(clause: Clause) -> bool:

@@ -1,5 +1,6 @@
 """What one sentence says, before it is weighed against the other notes."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 
@@ -16,6 +17,8 @@ AHEAD_SECTIONS = frozenset(
 )
 # Under these, so is every item.
 LISTING_SECTIONS = ("follow_up", "orders", "services", "instructions")
+# With one of its strengths, "ASA" is no anesthetic class.
+_ASPIRIN = re.compile(r"\bASA (?:75|81|162|325)\b")
 _NO_DRUGS = ("oxygen", "glucose", "saline", "ns", "lr", "lipase", "amylase", "albumin", "caffeine")
 
 
@@ -64,6 +67,7 @@ class Passage:
             return []
         speaks_of_drugs = self.has("leaving", "take", "stop", "stopped") and not self.has("redo", "test")
         is_a_list = speaks_of_drugs or self.section in ("medicines", "stopped", "allergies")
+        is_a_list = is_a_list or bool(_ASPIRIN.search(self.text))
         return [each for each in formulary().mentions(self.text, is_a_list) if each.words not in _NO_DRUGS]
 
     def drugs_in(self, clause: Clause) -> list[Mention[Drug]]:

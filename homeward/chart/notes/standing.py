@@ -105,7 +105,7 @@ def _topic(said: Said) -> Hashable:
     if said.kind == "pending":
         return said.kind
     is_one_of_many = said.subject in _MANY_OF_ONE_NAME
-    return said.kind, said.subject, said.quote if is_one_of_many else None
+    return said.kind, said.subject, (said.about, said.quote) if is_one_of_many else None
 
 
 def _is_kept(heard: Heard, others: list[Heard]) -> bool:
@@ -143,7 +143,7 @@ def _overrules_on_a_barrier(later: Heard, earlier: Heard) -> bool:
     if new.settles:
         is_understood = new.about is None and (later.note is earlier.note or new.subject == "authorization")
         return is_of_the_same or old.about is None or is_understood
-    return is_of_the_same and later.note is not earlier.note and new.subject != "late-note"
+    return is_of_the_same and later.note is not earlier.note and not barriers()[new.subject].per_note
 
 
 def _says_none_is_pending(later: Heard, earlier: Heard) -> bool:
@@ -243,7 +243,7 @@ def _statement(heard: Heard) -> Statement:
         about=said.about,
         ingredients=list(said.ingredients),
         lasts_days=_from_discharge(said.times.lasts, heard) if said.kind in _OF_DRUGS else None,
-        maybe_for_the_ward=said.kind == "medicine"
+        maybe_for_the_ward=(said.kind == "medicine" or said.subject == HOW_TO_TAKE)
         and not (said.is_lasting or said.times.lasts or note.role == "summary"),
         pointed_out_by_model=said.pointed_out_by_model,
     )

@@ -37,6 +37,10 @@ class Barrier(Written):
     # It counts only in a note that is later than the last summary, and has it in so many sentences.
     after_the_summary: bool = False
     fewest: int = 1
+    # Each note raises its own question, and a later note does not replace it.
+    per_note: bool = False
+    # Where a question has no room for every sentence, those with these words come first, in this order.
+    gravest: list[Regex] = []
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
