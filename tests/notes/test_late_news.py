@@ -75,6 +75,8 @@ CEFADROXIL = prescription("Cefadroxil", "500 mg by mouth twice a day for 5 days"
     [
         "Broke out in welts soon after the first dose of amoxicillin.",
         "Ampicillin was hung at 0210. By 0220 she was flushed and stridulous. Fluids run. Anaphylaxis.",
+        "Started amoxicillin last night. This morning she is covered in hives.",
+        "Anaphylaxis at noon. The culprit is thought to be ampicillin.",
         "Her tongue swelled during the Unasyn infusion, and she got epinephrine.",
     ],
 )
@@ -90,6 +92,7 @@ def test_a_reaction_on_the_ward_is_asked_about_with_the_related_drug_that_goes_h
         "Ampicillin was hung at 0210. Watch for hives or lip swelling.",
         "Hives from a wasp sting settled after cetirizine.",
         "Amoxicillin given and tolerated. Hives as a child.",
+        "Ampicillin given. PMH: hereditary angioedema.",
         "Ampicillin infusing. Her son has hives.",
     ],
 )
@@ -113,7 +116,7 @@ def test_a_risk_of_suicide_is_named_without_the_word(words):
 
 
 @pytest.mark.parametrize(
-    "words", ["He denies any wish to kill himself.", "She will take her pills and be home by noon."]
+    "words", ["He denies any wish to kill himself.", "His niece will take the rifle out of the house."]
 )
 def test_its_near_misses_raise_nothing(words):
     assert questions(note(words, "Social work note")) == []

@@ -38,6 +38,8 @@ def test_it_is_read(text, expected):
     "text",
     [
         "Digoxin 0.9, vancomycin 14, tacrolimus 7.",
+        "Her old meds included Zocor 40.",
+        "A decision by the family is awaited.",
         "ASA 3 for anesthesia.",
         "| Allergies | Reaction | Date |",
         "Allergies - none known",

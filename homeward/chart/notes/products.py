@@ -25,7 +25,15 @@ _NOT_THE_DRUG = re.compile(
     r"|toxicity|overdose|teaching|education|diet|restriction)",
     re.IGNORECASE,
 )
-_MEASURED = ("antibiotic", "antiepileptic", "immunosuppressant", "acetaminophen", "digoxin", "lithium")
+_MEASURED = (
+    "antibiotic",
+    "antiepileptic",
+    "immunosuppressant",
+    "acetaminophen",
+    "digoxin",
+    "lithium",
+    "heparins",
+)
 _NAME = re.compile(r"(?:(?:and|on|with|also) )*([A-Za-z][A-Za-z-]{3,})")
 _NAME_AND_DOSE = re.compile(r"\b([A-Za-z][A-Za-z-]{3,})(?: [A-Z]{1,2})? \d[\d.,/-]* ?(?:mg|mcg|meq|units)\b")
 _NOT_A_NAME = re.compile(
