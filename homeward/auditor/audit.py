@@ -98,8 +98,10 @@ def _is_relevant(rule: Rule, case: Case) -> bool:
 
 
 def _findings(rule: Rule, parsed: ParsedPlan) -> Iterator[Raised]:
-    results = [_tempered(result, rule, parsed) for result in CHECKS[rule.check](rule, parsed)]
-    for result in results:
+    for found in CHECKS[rule.check](rule, parsed):
+        if _is_for_others(rule, parsed) and rule.check in _SPECIFIC and found.outcome == "pass":
+            continue  # It vouches for nothing in a child, and would warn of a hazard that is absent.
+        result = _tempered(found, rule, parsed)
         message = f"{result.message[0].upper()}{result.message[1:]}"
         finding = Finding(
             rule=rule.id,
@@ -121,15 +123,20 @@ def _needs_its_rule(result: CheckResult, rule: Rule) -> bool:
     return result.outcome != "pass" and (not result.subject or rule.check in _SPECIFIC)
 
 
+def _is_for_others(rule: Rule, parsed: ParsedPlan) -> bool:
+    return parsed.case.is_child and not rule.all_ages
+
+
 def _tempered(result: CheckResult, rule: Rule, parsed: ParsedPlan) -> CheckResult:
-    if parsed.case.is_child and not rule.all_ages:
+    if _is_for_others(rule, parsed):
+        is_only_unchecked = result.outcome == "unknown" and rule.check == "drug"
         return replace(
             result,
             outcome="unknown",
             message=f"{result.message} This rule is for adults.",
             fix_by="prescriber",
             # One question already says that a child's medicines need a pediatric check.
-            advice=result.advice or (result.outcome == "pass" and rule.check not in _SPECIFIC),
+            advice=result.advice or result.outcome == "pass" or is_only_unchecked,
         )
     if result.outcome == "fail" and result.omission and parsed.is_partial:
         return replace(

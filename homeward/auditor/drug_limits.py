@@ -85,6 +85,13 @@ def is_barred(drug: Instruction, case: Case, knowledge: Knowledge) -> bool:
     return any(each.is_hazard and not each.limit.bounds and drug in _drugs(each) for each in judged)
 
 
+def is_over_a_limit(drug: Instruction, case: Case, knowledge: Knowledge) -> bool:
+    """Whether a limit that is set for this patient, and not for everyone, would block this dose."""
+    alone = Case(case.snapshot, [drug])
+    judged = (each for field in ("dose", "kidney", "liver") for each in judge(field, alone, knowledge))
+    return any(each.is_hazard and each.limit.when and not each.limit.advise for each in judged)
+
+
 def _gravest(judged: Iterable[Judged]) -> list[Judged]:
     """One hazard for each drug or pair. A drug that is barred needs no word on its dose too."""
     gravest: dict[frozenset[str], Judged] = {}

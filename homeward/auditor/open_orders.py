@@ -1,9 +1,11 @@
 """What the orders leave open: an end, the days of the week, which of two stands, whether it goes home."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from homeward.auditor.answers import CONFIRM, CONTINUE, DOSE, END, HOLD, INTENDED, STOP
 from homeward.auditor.check import Check, CheckResult
+from homeward.auditor.drug_limits import is_over_a_limit
 from homeward.auditor.hazards import who_mends
 from homeward.auditor.parsed_plan import ParsedPlan
 from homeward.dosing.totals import is_on_unnamed_days, overlap, phases
@@ -66,7 +68,7 @@ def no_orders(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
 
 def course_without_end(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
     for medicine, taken in _taken(parsed):
-        drug = taken[-1]
+        drug = taken[-1].last_step
         treatment = Treatment(drug, parsed.case, parsed.knowledge)
         if (
             drug.schedule.as_needed
@@ -74,12 +76,12 @@ def course_without_end(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
             or not _is_new_course(medicine, drug, parsed)
         ):
             continue
-        if any(each.has_end or each.schedule.one_time for each in taken):
+        if drug.has_end or drug.schedule.one_time:
             yield CheckResult("pass", f"{drug.label} has an end.", drug.evidence)
             continue
         began = medicine.course.began_day if medicine.course else None
         so_far = f" The ward began it on day {began}." if began else ""
-        is_left_out = any(order.has_end for order in as_ordered(medicine))
+        is_left_out = any(order.last_step.has_end for order in as_ordered(medicine)[-1:])
         yield CheckResult(
             "fail" if is_left_out else "unknown",
             f"{drug.label}: the course has no end date.{so_far} What is its duration"
@@ -135,7 +137,7 @@ def dose_leap(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
         treatment = Treatment(drug, parsed.case, parsed.knowledge)
         if ratio >= (_HIGH_ALERT_LEAP if treatment.is_high_alert else _LEAP):
             change = f"{ratio:.3g} times"
-        elif ratio <= 1 / _LEAP and treatment.is_essential:
+        elif ratio <= 1 / _LEAP and treatment.is_essential and not _had_to_fall(drug, usual, parsed):
             change = f"1/{1 / ratio:.3g} of"
         else:
             continue
@@ -151,6 +153,12 @@ def dose_leap(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
             cause=drug.label,
             in_brief=f"it is {change} the dose before.",
         )
+
+
+def _had_to_fall(drug: Instruction, usual: list[Instruction], parsed: ParsedPlan) -> bool:
+    """Whether the drug's entry forbids the dose before, as clozapine's does after a gap."""
+    before = [replace(each, words=drug.words, reason=drug.reason) for each in usual if each.is_dosed]
+    return any(is_over_a_limit(each, parsed.case, parsed.knowledge) for each in before)
 
 
 def _times_the_usual(drug: Instruction, usual: list[Instruction]) -> float | None:

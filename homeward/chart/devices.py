@@ -35,7 +35,7 @@ def devices(
             placed.pop(kind, None)
             removed.add(kind)
         if (new := put_in_by(each.codes, each.words)) and new not in ended:
-            placed[new] = _placed(new, each)
+            placed[new] = _placed(new, each, diagnoses)
             removed.discard(new)
     found: dict[str, Device] = {key: each for key, each in placed.items() if _may_still_be_in(stay, each)}
     for device in [*_oxygen(orders, noted), *_diagnosed(stay, diagnoses), *recorded]:
@@ -49,13 +49,14 @@ def devices(
     return sorted(found.values(), key=lambda device: device.name.lower())
 
 
-def _placed(kind: str, done: Done) -> Device:
+def _placed(kind: str, done: Done, diagnoses: list[Diagnosis]) -> Device:
+    treated = {key for diagnosis in diagnoses if diagnosis.this_stay for key in diagnosis.active}
     return Device(
         reference=done.procedure.reference,
         name=DEVICES[kind].name,
         kind=kind,
         placed_day=done.procedure.day or 1,
-        certain=DEVICES[kind].out_within_days is None,
+        certain=DEVICES[kind].out_within_days is None or DEVICES[kind].left_in_for in treated,
     )
 
 

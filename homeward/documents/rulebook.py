@@ -17,7 +17,7 @@ _PREFACE = """\
 Check each against its source before you rely on it.
 
 A `block` rule decides the verdict, and an `advise` rule never does.
-A rule for adults gives `unknown` for a child.
+A rule for adults never passes a child, and gives `unknown` where it finds its hazard.
 
 | Grade | Where the fact was read |
 | --- | --- |

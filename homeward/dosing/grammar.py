@@ -297,6 +297,8 @@ _PHRASES = Table(
     ("ON|FOR? <PERIOD> <NUMBER>", "NUMBERED_DAYS", _numbered_days),
     ("FIRST_DAY", "NUMBERED_DAYS", lambda: (0, 1)),
     ("FOR|X|TIMES|END TOTAL? <AMOUNT>", "DOSES", _doses),
+    ("<AMOUNT> TOTAL", "ALL_DOSES", _doses),
+    ("TOTAL :? <AMOUNT>", "ALL_DOSES", _doses),
     ("X <NUMBER>", "DOSES", _doses),
     ("SINGLE", "DOSES", lambda: 1),
     ("START :? ON? WEEKDAY? ,? <DAY>", "STARTS", _same),

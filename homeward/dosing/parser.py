@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
+from homeward.dosing.comments import is_comment, with_restated_dose
 from homeward.dosing.grammar import phrases
 from homeward.dosing.steps import DOSE_KINDS, TIMING_KINDS, read_steps
 from homeward.dosing.tokens import Token, is_misspelt
@@ -80,6 +81,8 @@ class _Parser:
             self._note(words)  # After "Then stop", "This ends a 5 day course" is no further step.
             return
         self.has_ended = [token.kind for token in words[-2:]] == ["THEN", "STOP"]
+        if self.has_dose and self._comment(words):
+            return
         if words and words[0].kind == "WORD" and self.has_timing and self.has_dose:
             # "Weigh yourself every morning" is not about the medicine.
             gives_the_length = "LENGTH" in kinds and not _has(self.kept, frozenset({"LENGTH"}))
@@ -90,6 +93,17 @@ class _Parser:
         while at < len(words):
             at = self._phrase(words, at)
         self.kept.append(stop)
+
+    def _comment(self, words: list[Token]) -> bool:
+        """Takes a sentence that leaves the dosing as it is. The patient gets it as it was written."""
+        if restated := with_restated_dose(self.text, words, self.kept):
+            self.kept = restated
+        elif is_comment(self.text, words, self.kept):
+            self.kept += [token for token in words if token.kind == "LIMIT" and token.value.hours]
+        else:
+            return False
+        self._note(words)
+        return True
 
     def _phrase(self, words: list[Token], at: int) -> int:
         """Deals with what begins here, and returns where the next thing begins."""

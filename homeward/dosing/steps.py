@@ -12,11 +12,11 @@ from schemas.dosing import Amount, Dose, DoseStep, Frequency, Limit, TimeOfDay
 DOSE_KINDS = frozenset({"AMOUNT", "STRENGTH", "DOSE"})
 TIMING_KINDS = frozenset(
     {"FREQUENCY", "DAILY", "DAYS_A_WEEK", "EVERY_OTHER", "TIME", "BARE_TIME", "WEEKDAYS", "OTHER_DAYS"}
-    | {"AS_NEEDED", "LENGTH", "NUMBERED_DAYS", "DOSES", "STARTS", "ENDS"}
+    | {"AS_NEEDED", "LENGTH", "NUMBERED_DAYS", "DOSES", "ALL_DOSES", "STARTS", "ENDS"}
 )
 # Between two doses, the first of these that is found divides their steps.
 _DIVIDERS = (("THEN",), ("EXCEPT", "ALTERNATING", "PLUS"), (".",), ("AND", ","))
-_SET_ONCE = {"DOSES": "doses", "STARTS": "start", "ENDS": "end"}
+_SET_ONCE = {"DOSES": "doses", "ALL_DOSES": "doses", "STARTS": "start", "ENDS": "end"}
 _MOST_UNNAMED_PILLS = 6
 
 
@@ -287,6 +287,8 @@ class _Part:
             is_start = frequency.unit != "day" and named == 1
             if not is_start and not (rate.low <= len(slots_of(times)) and named <= round(rate.high, 6)):
                 self._refuse("TIME", "BARE_TIME")
+        if self._places("ALL_DOSES") and not self._has_room_for_its_doses():
+            self._refuse("ALL_DOSES")
         if self._places("NOW") and self.marks.kind_at(self._places("NOW")[0] - 1) not in (
             "FOR",
             "FILLER",
@@ -296,6 +298,15 @@ class _Part:
                 fields["doses"] = fields.get("doses", 1)
             elif self.marks.kind_at(self._places("NOW")[0] + 1) == "AND":
                 self._refuse("NOW")
+
+    def _has_room_for_its_doses(self) -> bool:
+        """ "8 doses in all" must be what the rate and the length come to. It is of no one step of several."""
+        step, rate = self.step, per_day(self.step)
+        if len(self.span) < len(self.marks.tokens) or (step.as_needed and rate):
+            return False
+        if not (rate and step.days and step.doses):
+            return True
+        return rate.low * step.days - 1 < step.doses < rate.high * step.days + 1
 
     def _places(self, *kinds: str) -> list[int]:
         return [at for at in self.span if self.marks.tokens[at].kind in kinds]

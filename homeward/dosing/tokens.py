@@ -26,6 +26,7 @@ _MARKS = {";": ".", "!": ".", "?": ".", "\n": ".", **{mark: mark for mark in ".,
 _NEED_A_NUMBER = {"d", "h", "w", "g", "u", "l", "hr", "mo"}
 _SAY_HOW_OFTEN = ("twice", "thrice", "daily", "weekly", "monthly", "other", "needed", "half")
 _ALSO_NOT_WEEKDAYS = {"sat", "sun"}
+_LONGEST_OPENING = 5
 
 
 class Token(NamedTuple):
@@ -56,6 +57,9 @@ class _Vocabulary:
         for kind, values in tables["values"].items():
             for value, spellings in values.items():
                 self.meanings |= dict.fromkeys(_listed(spellings), (kind, _value(kind, value)))
+        self.openings = {
+            words: kind for kind, spellings in tables["openings"].items() for words in _listed(spellings)
+        }
         self.longest: dict[str, int] = {}
         for words in (*self.shorthand, *self.meanings):
             self.longest[words[0]] = max(self.longest.get(words[0], 0), len(words))
@@ -117,6 +121,22 @@ def _with_spans_of_days(found: list[Token], text: str) -> Iterator[Token]:
             yield Token(
                 "CHANGE" if days_between in (1, 2) else "THROUGH", None, token.start, found[at + 1].end
             )
+
+
+def opening(text: str, sentence: list[Token]) -> tuple[str | None, list[Token]]:
+    """The kind of the longest listed opening that a sentence has, and its phrases after that."""
+    if not sentence:
+        return None, []
+    vocabulary, start = _vocabulary(), sentence[0].start
+    pieces = [
+        piece
+        for piece in _pieces(text[start : sentence[-1].end])
+        if vocabulary.meanings.get((piece.value,)) != ("SILENT", None)
+    ]
+    for size in range(min(len(pieces), _LONGEST_OPENING), 0, -1):
+        if kind := vocabulary.openings.get(tuple(piece.value for piece in pieces[:size])):
+            return kind, [token for token in sentence if token.end > start + pieces[size - 1].end]
+    return None, sentence
 
 
 def is_misspelt(word: str) -> bool:

@@ -111,7 +111,9 @@ class Writer:
     def limit(self, limit: Limit) -> str:
         amount = self.amount(limit.amount)
         if limit.hours is None:
-            return self._say("limit_at_once", amount=amount)
+            # "3 doses at a time" would have the patient swallow all three of their nitroglycerin.
+            is_doses = limit.amount.unit == "dose"
+            return self._say("limit_in_a_row" if is_doses else "limit_at_once", amount=amount)
         if limit.hours < 1:
             period = self.count(round(limit.hours * 60), "minute")
         else:

@@ -32,6 +32,7 @@ _ENDS = re.compile(
 )
 _NEVER_ENDS = re.compile(r"\b(?:do not|don['\u2019]t|never) (?:\w+ or )?(?:stop|skip|miss)\b[^.;]*", re.I)
 _A_BREAK = re.compile(r"\bthen,? (?:stop|pause|rest|take a break) for\b", re.IGNORECASE)
+_LEADS_TO_A_DOSE = re.compile(r"\bthen\b(?!,? (?:stop|switch|taper)\b)", re.IGNORECASE)
 _SIDES = ("left", "right", "both")
 
 
@@ -76,6 +77,25 @@ class Instruction:
         if self.duration_days or (is_bounded(self.step) and not self.schedule.one_time):
             return True
         return bool(_ENDS.search(_NEVER_ENDS.sub("", f"{self.frequency or ''}. {self.words}")))
+
+    @cached_property
+    def last_step(self) -> "Instruction":
+        """What is taken in the end. "For 3 days, then twice a day" ends a step, and not the course."""
+        *earlier, last = (part.step for part in self.parts_in_words)
+        before = [step for step in earlier if step.sequence < last.sequence]
+        if not before or not last.dose:
+            return self
+        # The typed length may be that of the whole course.
+        days_left = (self.duration_days or 0) - sum({x.sequence: x.days or 0 for x in before}.values())
+        return replace(
+            self,
+            dose_text=english().dose(last.dose),
+            frequency=english().timing(last),
+            duration_days=last.days or (days_left if days_left > 0 else None),
+            words=_LEADS_TO_A_DOSE.split(self.words)[-1],
+            typed=False,
+            listing=None,
+        )
 
     @property
     def label(self) -> str:

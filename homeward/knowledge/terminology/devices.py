@@ -24,6 +24,7 @@ class Kind(Coded):
     status_icd10: str = ""
     status_icd9: str = ""
     out_within_days: int | None = None
+    left_in_for: str | None = None
 
 
 _TABLES = rtoml.loads((files(__package__) / "devices.toml").read_text("utf-8"))
