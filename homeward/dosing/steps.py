@@ -114,7 +114,9 @@ def _as_one(
     first_base, second_base = base_of(first.amount.unit)[0], base_of(second.amount.unit)[0]
     if first_is_strength and second_base in ("each", "mL") and first_base != second_base:
         return Dose(amount=second.amount, strength=second.strength or first.amount)
-    if first_is_strength and second_base == first_base and "VERB" in between and not first.same_as:
+    # A concentration is never a dose of its own: "1 mg/mL solution, 2 mg".
+    names_the_product = "VERB" in between or (first.amount.per == "mL" and not second.amount.per)
+    if first_is_strength and second_base == first_base and names_the_product and not first.same_as:
         return Dose(amount=second.amount, strength=first.amount)
     if is_strength and first_base in ("each", "mL") and not first.strength:
         return first.model_copy(update={"strength": second.amount})

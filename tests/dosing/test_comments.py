@@ -35,6 +35,7 @@ IN_NEED = "1 spray as needed"
         (STANDING, "Cardiology will titrate it"),
         (STANDING, "Our heart clinic may increase it at your next visit"),
         (STANDING, "No driving for 2 weeks"),
+        (STANDING, "Rheumatology picks when to stop"),
     ],
 )
 def test_a_comment_reaches_the_patient_whole_and_changes_nothing(dosing, sentence):
@@ -75,6 +76,11 @@ def test_words_that_could_change_the_dose_go_to_a_person(dosing, sentence):
 def test_a_limit_on_doses_is_not_worded_as_one_large_dose():
     dosing = parse("0.4 mg every 5 minutes as needed, up to 3 doses").dosing
     assert list(english().cautions(dosing)) == ["Take no more than 3 doses in a row."]
+
+
+def test_a_liquids_strength_is_no_step_of_its_own():
+    (step,) = parse("Give propranolol 4 mg/mL liquid 8 mg twice a day").dosing.steps
+    assert (step.dose.amount.values, step.dose.strength.per) == ((8,), "mL")
 
 
 def test_a_count_of_doses_that_fits_the_course_is_read():

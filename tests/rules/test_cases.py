@@ -87,7 +87,7 @@ def test_a_near_miss_raises_nothing(rule, line):
 @pytest.mark.parametrize("rule", [rule.id for rule in DEFAULT.rules.values() if not rule.all_ages])
 def test_a_rule_for_adults_neither_passes_nor_fails_a_child(rule):
     found = outcomes(f"{firing(rule)} | age 12", rule)
-    conditions = " ".join(DEFAULT.rules[rule].when)
+    conditions = " ".join([*DEFAULT.rules[rule].when, *DEFAULT.rules[rule].fails_if])
     # A child is not 65, and has no computed kidney function to bring a rule into play.
     may_not_apply = any(words in conditions for words in ("age >=", "recorded egfr", "recorded clearance"))
     assert found <= {"unknown"} if may_not_apply else found == {"unknown"}
