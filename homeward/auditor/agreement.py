@@ -10,7 +10,7 @@ from homeward.auditor.check import Check, CheckResult, or_passed
 from homeward.auditor.parsed_plan import ParsedPlan, same_drug
 from homeward.auditor.prose import TAKING, Statement, sentences, statements
 from homeward.auditor.unclear_words import unclear_words
-from homeward.dosing.measures import PILLS, added, agree, strength_of_pill
+from homeward.dosing.measures import PILLS, added, agree, is_wrong_volume, strength_of_pill
 from homeward.dosing.mentions import (
     amounts,
     deadline_hours,
@@ -178,7 +178,17 @@ def _other_dosing(drug: Instruction, words: str) -> str | None:
         words = re.sub(re.escape(drug.name), " ", words, flags=re.IGNORECASE)  # A strength is no dose.
     clauses = _clauses(words)
     checks = (_other_dose, _other_count, _other_frequency, _other_times, _other_course)
-    return next(filter(None, (check(drug, clauses) for check in checks)), None)
+    conflict = next(filter(None, (check(drug, clauses) for check in checks)), None)
+    return conflict or _other_volume(drug, words)
+
+
+def _other_volume(drug: Instruction, words: str) -> str | None:
+    """A parent pours the volume, whatever weight stands beside it."""
+    products = [drug.name, *(each.product for each in (drug.medicine.listings if drug.medicine else []))]
+    for step in (*parse(words).dosing.steps, drug.step):
+        if step.dose and is_wrong_volume(step.dose, drug.drug.parts, *products):
+            return f"it gives {english().dose(step.dose)}, but that volume holds another dose"
+    return None
 
 
 @lru_cache(maxsize=4096)

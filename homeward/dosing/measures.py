@@ -1,5 +1,6 @@
 """A dose in figures that can be compared: 0.05 mg is 50 mcg, and two 25 mg tablets are 50 mg."""
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -17,6 +18,8 @@ PILLS = ("tablet", "capsule", "pill")
 _PER_ITEM = (None, "hour", "puff", "spray", "inhalation", "dose", *PILLS)
 _MOST_PILLS = 8
 _NOT_BY_WEIGHT = ("unit", "mEq")
+# A volume is rounded to a mark on the syringe (Homeward policy).
+_ROUNDED_VOLUME = 0.1
 
 
 def read_dose(dose: str, parts: tuple[str, ...], *products: str) -> Measures:
@@ -80,6 +83,20 @@ def agree(dose: Measures, ordered: Measures) -> bool | None:
     # Where the weight is known, the number of tablets that make it up does not matter.
     shared = {each for each in shared if each[0] not in ("each", "mL")} or shared
     return all(ordered[each].holds(dose[each]) for each in shared) if shared else None
+
+
+def is_wrong_volume(dose: Dose, parts: tuple[str, ...], *products: str) -> bool:
+    """Whether the volume of "20 mg (5 mL)" holds another weight, at the product's strength."""
+    stated = [each for each in (dose.amount, dose.same_as) if each]
+    volume = next((each for each in stated if base_of(each.unit)[0] == "mL"), None)
+    if volume is None:
+        return False
+    poured = measure(Dose(amount=volume, strength=dose.strength), parts, *products)
+    meant = measure(dose, parts, *products)
+    return any(
+        not math.isclose(poured[each].high, meant[each].high, rel_tol=_ROUNDED_VOLUME)
+        for each in poured.keys() & meant.keys()
+    )
 
 
 def added(one: Measures, other: Measures) -> Measures:

@@ -110,3 +110,20 @@ def test_a_dose_said_again_is_checked_against_the_strength(product, directions, 
     else:
         assert asked == []
         assert any(directions.split(". ")[1] in action.details for action in plan.actions)
+
+
+@pytest.mark.parametrize(("volume", "is_asked"), [("2.5 mL", False), ("25 mL", True)])
+def test_a_plans_own_volume_is_checked_against_the_strength(volume, is_asked):
+    chart = snapshot(prescription("famotidine 40 mg/5 mL suspension", "20 mg twice daily"))
+    action = {
+        "type": "medication",
+        "details": f"Take famotidine 20 mg twice daily. That is {volume}.",
+        "medication": {
+            "name": "famotidine",
+            "decision": "start",
+            "dose": "20 mg",
+            "frequency": "twice daily",
+        },
+    }
+    failed = homeward.audit({"actions": [action], "confidence": 0.9}, chart).blocking("fail")
+    assert any("that volume holds another dose" in each.message for each in failed) is is_asked

@@ -1,6 +1,5 @@
 """A FHIR Dosage as typed steps. Its fields and its words are both read, and must agree."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -14,20 +13,24 @@ from homeward.chart.medicines.products import Product
 from homeward.chart.references import Json
 from homeward.chart.stay import StayChart
 from homeward.dosing.fields import filled
-from homeward.dosing.measures import Measures, agree, measure, strength_of_pill, with_strength_settled
+from homeward.dosing.measures import (
+    Measures,
+    agree,
+    is_wrong_volume,
+    measure,
+    strength_of_pill,
+    with_strength_settled,
+)
 from homeward.dosing.mentions import doses_in, first_step
 from homeward.dosing.parser import Parsed, parse
 from homeward.dosing.rates import length_in_days, per_day, slots
 from homeward.dosing.totals import same_length
-from homeward.dosing.units import base_of
 from homeward.dosing.writer import english
 from homeward.knowledge.terminology.routes import TUBE_CODES, read_route, route_in
 from schemas.dosing import Dose, DoseStep
 from schemas.listing import Route
 
 _LONGEST_QUOTATION = 120
-# A volume is rounded to a mark on the syringe (Homeward policy).
-_ROUNDED_VOLUME = 0.1
 
 
 @dataclass(frozen=True)
@@ -267,23 +270,12 @@ class _Reader:
         if counted and strength_of_pill(self.product.label) and len(self.product.drug.parts) == 1:
             if agree(self._measure(Dose(amount=counted)), self._measure(dose)) is False:
                 self.doubts.append("count tablets that do not come to their dose at the product's strength")
-        elif self._is_the_wrong_volume(dose):
+        elif is_wrong_volume(dose, self.product.drug.parts, self.product.label):
             self.doubts.append("give a volume that does not come to their dose at the product's strength")
         elif dose.weight_may_be_strength and len(self.product.drug.parts) < 2:
             self.doubts.append(f'say "{english().dose(dose)}", which may be the whole dose or each tablet')
             return dose
         return dose.model_copy(update={"weight_may_be_strength": False})
-
-    def _is_the_wrong_volume(self, dose: Dose) -> bool:
-        stated = [each for each in (dose.amount, dose.same_as) if each]
-        volume = next((each for each in stated if base_of(each.unit)[0] == "mL"), None)
-        if volume is None:
-            return False
-        poured, meant = self._measure(Dose(amount=volume, strength=dose.strength)), self._measure(dose)
-        return any(
-            not math.isclose(poured[each].high, meant[each].high, rel_tol=_ROUNDED_VOLUME)
-            for each in poured.keys() & meant.keys()
-        )
 
     def _measure(self, dose: Dose | None) -> Measures:
         return measure(dose, self.product.drug.parts, self.product.label)
