@@ -13,7 +13,14 @@ from homeward.chart.medicines.products import Product
 from homeward.chart.references import Json
 from homeward.chart.stay import StayChart
 from homeward.dosing.fields import filled
-from homeward.dosing.measures import Measures, agree, measure, strength_of_pill, with_strength_settled
+from homeward.dosing.measures import (
+    Measures,
+    agree,
+    is_wrong_volume,
+    measure,
+    strength_of_pill,
+    with_strength_settled,
+)
 from homeward.dosing.mentions import doses_in, first_step
 from homeward.dosing.parser import Parsed, parse
 from homeward.dosing.rates import length_in_days, per_day, slots
@@ -263,6 +270,8 @@ class _Reader:
         if counted and strength_of_pill(self.product.label) and len(self.product.drug.parts) == 1:
             if agree(self._measure(Dose(amount=counted)), self._measure(dose)) is False:
                 self.doubts.append("count tablets that do not come to their dose at the product's strength")
+        elif is_wrong_volume(dose, self.product.drug.parts, self.product.label):
+            self.doubts.append("give a volume that does not come to their dose at the product's strength")
         elif dose.weight_may_be_strength and len(self.product.drug.parts) < 2:
             self.doubts.append(f'say "{english().dose(dose)}", which may be the whole dose or each tablet')
             return dose
