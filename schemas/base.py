@@ -35,5 +35,4 @@ ANY_CASE = BeforeValidator(_keyword)
 
 class Contract(BaseModel):
     # A validation error would otherwise quote its input, which may be patient data.
-    # A command uses few of the contracts, so each is built when it is first needed.
-    model_config = ConfigDict(frozen=True, hide_input_in_errors=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)

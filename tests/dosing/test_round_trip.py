@@ -55,12 +55,7 @@ LENGTHS = st.one_of(
     st.fixed_dictionaries({"end": DAYS}, optional={"start": DAYS}),
 )
 LIMITS = st.builds(Limit, amount=STRENGTHS, hours=st.sampled_from([None, 6, 24, 168]))
-HOLDS = st.builds(
-    Hold,
-    sign=st.sampled_from(["systolic", "diastolic", "pulse", "glucose", "breathing"]),
-    side=st.sampled_from(["under", "over"]),
-    value=st.sampled_from([50, 90, 100]),
-)
+HOLDS = st.builds(Hold, value=st.sampled_from([50, 90, 100]))
 
 
 @st.composite
