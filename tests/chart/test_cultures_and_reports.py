@@ -196,3 +196,19 @@ def test_a_final_report_settles_the_preliminary_one_of_its_accession(accession, 
 def test_a_denial_runs_to_the_end_of_its_list(words, kinds):
     (report,) = snapshot(final_report("CT angiogram", words)).reports
     assert [finding.kind for finding in report.findings] == kinds
+
+
+@pytest.mark.parametrize(
+    ("conclusion", "count"),
+    [
+        ("Salmonella, Shigella, Campylobacter and C. difficile not detected.", 0),
+        ("C. difficile, Salmonella, and Shigella were all negative.", 0),
+        ("Salmonella detected, C. difficile, Shigella and Giardia not detected.", 1),
+        ("Positive for C. difficile, Salmonella and Shigella not detected.", 1),
+        ("Heavy growth of Salmonella, Shigella and Campylobacter not isolated.", 1),
+        ("C. difficile, Salmonella not detected.", 1),
+        ("C. difficile, and Salmonella not detected.", 1),
+    ],
+)
+def test_a_denial_after_a_list_covers_the_list(conclusion, count):
+    assert len(grew(final_report("Stool culture", conclusion))) == count

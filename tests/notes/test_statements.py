@@ -190,3 +190,22 @@ def test_a_barrier_is_found_in_the_words_of_staff(kind, text, barrier):
 )
 def test_what_is_denied_supposed_or_settled_is_no_barrier(text):
     assert not snapshot(note(text, "Nurse note")).barriers
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "count"),
+    [
+        ("Repeat urine culture of 3/22: no growth at 2 days.", "test", 0),
+        ("Repeat urine culture in 2 weeks to confirm no growth.", "test", 1),
+        ("Your drug allergies\nCodeine - rash", "allergy", 1),
+        ("Compazine made her jaw lock, and it was added to her allergies.", "allergy", 1),
+        ("Do not take these anymore\nNaproxen 500 mg\nGlipizide 5 mg", "stop", 2),
+        ("DC'd: glyburide, naproxen 500", "stop", 2),
+        ("Your biopsy is not ready yet.", "pending", 1),
+        ("He is not ready yet.", "pending", 0),
+        ("MEDICATIONS (BY TUBE)\n1) DIGOXIN 0.125 MG DAILY     LAST GIVEN 0800", "medicine", 1),
+        ("ANTIBIOTICS AT DISCHARGE      REASON\nCefdinir 300 mg twice daily    pneumonia", "medicine", 1),
+    ],
+)
+def test_results_and_the_headings_of_lists(text, kind, count):
+    assert sum(each == kind for each, _ in found(text)) == count

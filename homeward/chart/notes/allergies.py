@@ -14,6 +14,11 @@ _FOR_A_REACTION = re.compile(r"\bfor (?:\w+ ){0,2}(?:rash|hives|urticaria|bliste
 _WITHDRAWN = re.compile(
     r"\bin error\b|not a true|\bde-?label|(?:removed|deleted) from (?:the|his|her) ", re.I
 )
+_PUT_ON_THE_LIST = re.compile(
+    r"\b(?:this|it|which) (?:was|is|has been) (?:now )?(?:added to|put on|listed as|recorded as) "
+    r"(?:\w+ ){0,2}(?:allerg|intoleran)",
+    re.IGNORECASE,
+)
 _SLASH = re.compile(r" / (?![^()]*\))")
 _LONGEST_NAME = 3
 
@@ -25,7 +30,16 @@ def about_allergies(passage: Passage) -> Iterator[Said]:
     if _WITHDRAWN.search(passage.text):
         return
     found = list(_listed(passage, is_a_list))
-    yield from found or _told_as_a_story(passage)
+    yield from found or list(_put_on_the_list(passage)) or _told_as_a_story(passage)
+
+
+def _put_on_the_list(passage: Passage) -> Iterator[Said]:
+    """Such as "Compazine made her jaw lock, and it was added to her allergies"."""
+    listed = _PUT_ON_THE_LIST.search(passage.text)
+    drugs = [each for each in passage.drugs if listed and each.end <= listed.start()]
+    for drug in [each for each in drugs if treatments().isdisjoint(each.meaning.parts)][:1] or drugs[:1]:
+        name, quote = passage.text[drug.start : drug.end], passage.quote(0, len(passage.text))
+        yield Said("allergy", quote, name, ingredients=drug.meaning.ingredients, is_lasting=True)
 
 
 def _told_as_a_story(passage: Passage) -> Iterator[Said]:

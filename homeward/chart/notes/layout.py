@@ -25,6 +25,14 @@ _BOX = re.compile(r"\s*[-*]?\s*\[([xX ]?)\]\s*")
 _COLUMN = re.compile(r"\b(?:reactions?|severity|date|status|noted)\b", re.IGNORECASE)
 _LIES_AHEAD = re.compile(r"\bin \d+ ?(?:d|days?|weeks?|wks?)\b|\beval\w* (?:and|&) treat", re.IGNORECASE)
 _BARE_HEADING = re.compile(r"[A-Za-z][A-Za-z/&' -]{2,70}")
+# A patient's copy does not capitalise its headings.
+_PATIENTS_HEADING = re.compile(
+    r"your (?:\w+ )?allergies|(?:your )?(?:new|changed|stopped) medic\w+"
+    r"|(?:keep|start|stop) taking(?: these)?|do not take(?: these)?(?: any ?more)?",
+    re.IGNORECASE,
+)
+# After a heading in capitals: a remark in brackets, or the headings of further columns.
+_BESIDE_A_HEADING = re.compile(r" \([A-Z ]+\)$| {3,}(?:INDICATION|REASON|DOSE|DIRECTIONS|LAST)[A-Z /]*$")
 # Dictation runs its headings and numbered items together on one line.
 _BREAK = re.compile(
     r"(?:[.!;]|\?(?!\s*(?:\||[Nn]o\b|[Yy]es\b|N\b|Y\b)))[\"')]?(?:[\s,]+|(?=[A-Z][A-Z]+))"
@@ -251,6 +259,10 @@ def _without_marker(words: str) -> str:
 def _bare_heading(line: str) -> str | None:
     """A few words alone on a line, which are capitalised like a title or name a list of medicines."""
     words = line.strip().lstrip("# ")
+    if _PATIENTS_HEADING.fullmatch(words):
+        return _section_of(words)
+    if len(words) <= 120 and words.isupper():
+        words = _BESIDE_A_HEADING.sub("", words)
     if len(words) <= 70 and _PATIENTS_QUESTION.fullmatch(words):
         return _section_of(words) or "narrative"
     if len(words) > 70 or not _BARE_HEADING.fullmatch(words):

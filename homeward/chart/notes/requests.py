@@ -1,6 +1,8 @@
 """The visit, test or service that a clause asks for."""
 
-from homeward.chart.notes.clauses import Clause
+import re
+
+from homeward.chart.notes.clauses import BRACKETED, Clause
 from homeward.chart.notes.lexicon import (
     ANY_DOCTOR,
     ANY_TEST,
@@ -13,6 +15,10 @@ from schemas.notes import StatementKind
 # A kind of statement, and its subject.
 Asked = tuple[StatementKind, str]
 _OPENS_A_TIME = ("in", "at", "on", "or", "by", "within", "then", "ideally", "preferably", "sooner", "about")
+_GIVES_A_RESULT = re.compile(
+    r"\bno growth\b|: *(?:negative|positive|normal|sterile|not detected)\b", re.IGNORECASE
+)
+_STILL_TO_DO = re.compile(r"\b(?:in|within) (?:\d|an? |one|two)|\b(?:to (?!date)|until|every|daily)", re.I)
 
 
 def requests_in(passage: Passage, clause: Clause) -> list[Asked]:
@@ -118,6 +124,8 @@ def _test(passage: Passage, clause: Clause) -> str | None:
         return own.things("removable")[0]
     if (own.has("resulted") or "sent" in own.words) and not own.has("redo", "ahead"):
         return None
+    if _gives_its_result(passage, clause):
+        return None
     is_due = passage.times(clause).due is not None or _is_due_later(passage, clause)
     if tests := own.things("test"):
         is_asked = is_due or clause.has("redo", "ahead", "advised", "after_discharge", "meet")
@@ -130,6 +138,13 @@ def _test(passage: Passage, clause: Clause) -> str | None:
     if (clause.has("redo") or is_due) and not is_a_drug and lab_tests_in(passage.words_of(clause)):
         return BLOOD_TESTS
     return ANY_TEST if _is_an_unknown_test(passage, clause) else None
+
+
+def _gives_its_result(passage: Passage, clause: Clause) -> bool:
+    """In "repeat culture: no growth at 48 hours", "repeat" is no order, and the time no deadline."""
+    words = BRACKETED.sub("", passage.words_of(clause))
+    is_asked = clause.own.has("ahead", "advised", "if") or _STILL_TO_DO.search(words)
+    return bool(_GIVES_A_RESULT.search(words)) and not is_asked
 
 
 def _is_an_unknown_test(passage: Passage, clause: Clause) -> bool:

@@ -33,7 +33,21 @@ _AFTER = re.compile(
     r"(?:seen|identified|present|detected|isolated|found|visuali[sz]ed|demonstrated|evident"
     r"|needed|required|indicated|recommended|necessary))\b"
     r"|[\w\s]{0,20}[:=-]\s*(?:none|no|neg(?:ative)?|absent|not \w+|non-?reactive)\W*(?:$|seen|identified)"
-    r"|\s*(?:\w+ )?\(?(?:is )?(?:neg(?:ative)?|non-?reactive)\b(?! for)",
+    r"|\s*(?:\w+ )?\(?(?:(?:is|are|were|all|both) )*(?:neg(?:ative)?|non-?reactive)\b(?! for)",
+    re.IGNORECASE,
+)
+# A panel's "A, B and C not detected". Only a laboratory's verbs count, since a radiologist's
+# "lung mass, effusion and pneumothorax not seen" may assert the first.
+_ITEM = r"[\w ./()-]{1,40}?"
+_REST_OF_A_DENIED_LIST = re.compile(
+    rf"(?:{_ITEM})??(?:, {_ITEM}){{0,25}},? (?:and|or) {_ITEM}[ :-]+(?:(?:are|were|all|both) )*"
+    r"(?:not (?:detected|isolated|recovered)|neg(?:ative)?\b(?! for)|non-?reactive)",
+    re.IGNORECASE,
+)
+# A word that finds something. Before a comma, it is of the item that it follows.
+_ASSERTS = re.compile(
+    r"(?:\b(?:(?<!not )(?:detected|isolated|recovered)|positive|present|identified|grew|grow\w+|shows?|with"
+    r"|heavy|moderate|light|scant|many|few|rare|cfu|colonies|susceptible|sensitive|resistant)\b|\d\+)(,)?",
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\bsp)(?<!\bspp)(?<!\bstaph)\.(?!\d)|[;\n]", re.IGNORECASE)
@@ -54,4 +68,16 @@ def is_denied(sentence: str, start: int, end: int) -> bool:
         if new is None or _ITEM_OF_A_DENIAL.match(sentence, new.start()):
             return True
     after = _AFTER.match(sentence, end)
-    return bool(after and not _NEW_STATEMENT.search(after.group()))
+    if after and not _NEW_STATEMENT.search(after.group()):
+        return True
+    return _is_in_a_denied_list(sentence, start, end)
+
+
+def _is_in_a_denied_list(sentence: str, start: int, end: int) -> bool:
+    if any(not found[1] for found in _ASSERTS.finditer(sentence, 0, start)):
+        return False
+    rest = _REST_OF_A_DENIED_LIST.match(sentence, end)
+    if rest is None or _ASSERTS.search(rest.group()) or _NEW_STATEMENT.search(rest.group()):
+        return False
+    # "A, and B not detected" is two statements, where "A, B, and C" is a list.
+    return sentence.count(",", 0, rest.end()) > 1 or not re.search(", (?:and|or) ", rest.group())
