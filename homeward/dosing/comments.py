@@ -13,6 +13,8 @@ from schemas.dosing import Dose
 
 # The labels of naloxone, nitroglycerin, epinephrine and glucagon repeat a dose within this time.
 _RESCUE_HOURS = 0.25
+# A larger number with no unit may be a weight (Homeward policy).
+_MOST_IN_A_ROW = 4
 _INSTRUCTS = {"VERB", "THEN", "CHANGE", "STOP", "EXCEPT", "HOLD", "ALTERNATING", "PLUS"}
 _JOINS_CLAUSES = {",", ":", "-", "AND", "ASIDE", "IF"}
 _SETS_A_RATE = {"FREQUENCY", "DAILY", "DAYS_A_WEEK", "EVERY_OTHER", "TIME", "BARE_TIME", "WEEKDAYS"}
@@ -33,6 +35,11 @@ def is_comment(text: str, words: list[Token], dosing: list[Token]) -> bool:
     if kind in ("keeps", "forbids"):
         # "Stay on this dose for 2 weeks" is no end: to read it as one would stop the medicine.
         return kinds.isdisjoint({*_INSTRUCTS, *DOSE_KINDS, *_SETS_A_RATE})
+    if kind == "stops_for_help":
+        is_for_a_sign = not kinds.isdisjoint({"IF", "FOR"})
+        return is_for_a_sign and kinds.isdisjoint({*_INSTRUCTS, *DOSE_KINDS, *TIMING_KINDS, *_NAMES_A_DAY})
+    if _only_caps(words, dosing):
+        return True
     if kind == "repeats":
         return kinds.isdisjoint({*_INSTRUCTS, *DOSE_KINDS}) and _is_a_rescue(text, rest, dosing)
     if kind == "next_dose":
@@ -57,6 +64,19 @@ def with_restated_dose(text: str, words: list[Token], dosing: list[Token]) -> li
         return None
     both = doses[0]._replace(kind="DOSE", value=Dose(amount=first, same_as=again))
     return [both if token is doses[0] else token for token in dosing]
+
+
+def _only_caps(words: list[Token], dosing: list[Token]) -> bool:
+    """Of a dose taken in need: "no more than 3", or "no more than 9 days a month"."""
+    cap = [token for token in words if token.kind not in ("VERB", "FILLER", "ON", "TO")]
+    kinds = [token.kind for token in cap]
+    if not any(token.kind == "AS_NEEDED" for token in dosing):
+        return False
+    if kinds == ["MAX", "NUMBER"]:
+        return bool(max(cap[1].value.values) <= _MOST_IN_A_ROW)
+    if kinds == ["MAX", "NUMBER", "PERIOD", "FREQUENCY"]:
+        return (cap[2].value, cap[3].value.unit) == ("day", "month")
+    return kinds == ["MAX", "DAYS_A_WEEK"]
 
 
 def _has_a_second_dosing(words: list[Token]) -> bool:

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from homeward.dosing.comments import is_comment, with_restated_dose
 from homeward.dosing.grammar import phrases
+from homeward.dosing.rates import per_day
 from homeward.dosing.steps import DOSE_KINDS, TIMING_KINDS, read_steps
 from homeward.dosing.tokens import Token, is_misspelt
 from homeward.dosing.units import is_count
@@ -172,6 +173,8 @@ class _Parser:
                 limits.append(limit)
             elif is_count(unit):
                 limits.append(Limit(amount=limit.amount.model_copy(update={"unit": unit}), hours=limit.hours))
+            elif _could_count_doses(limit, steps):
+                self._note([token])
             else:
                 self.unread.append(self._words([token]))
         return limits
@@ -203,6 +206,12 @@ class _Parser:
     def _words(self, words: list[Token]) -> str:
         words_only = self.text[words[0].start : words[-1].end].strip(" ,.;:-")
         return words_only if words_only.count("(") == words_only.count(")") else words_only.strip("() ,")
+
+
+def _could_count_doses(limit: Limit, steps: list[DoseStep]) -> bool:
+    """Whether the schedule allows that many. After "5 mg every 4 hours", "max 30 a day" must be a weight."""
+    rate = per_day(steps[0]) if len(steps) == 1 and steps[0].as_needed else None
+    return bool(rate and limit.hours and max(limit.amount.values) <= rate.high * limit.hours / 24)
 
 
 def _sentences(found: list[Token]) -> Iterator[list[Token]]:
