@@ -58,6 +58,8 @@ def judge(field: str, case: Case, knowledge: Knowledge) -> Iterator[Judged]:
 def limits(field: str, _: Rule, parsed: ParsedPlan) -> list[CheckResult]:
     judged = list(judge(field, parsed.case, parsed.knowledge))
     faults = [*map(_question, _gravest(judged)), *_not_checked(judged)]
+    if field == "dose":
+        faults += _unweighed(judged, parsed.knowledge)
     checked = count(len({each.subject.ingredient for each in judged}), "drug")
     return or_passed(faults, checked and f"No limit is passed, for {checked}.")
 
@@ -134,6 +136,23 @@ def _question(judged: Judged) -> CheckResult:
         cause=shared_cause(drugs),
         entry=f"drugs.{judged.subject.ingredient}",
     )
+
+
+def _unweighed(judged: list[Judged], knowledge: Knowledge) -> Iterator[CheckResult]:
+    """A high-alert liquid comes in strengths that differ tenfold, so its volume alone is no dose."""
+    risky = [each.subject for each in judged if knowledge.drugs[each.subject.ingredient].high_alert]
+    for drug in dict.fromkeys(subject.instruction for subject in risky):
+        if set(drug.dose) == {("mL", "")} and drug.is_systemic:
+            yield CheckResult(
+                "unknown",
+                f"{drug.label}: the dose is a volume, and no strength was read, so it cannot be checked.",
+                drug.evidence,
+                who_mends([drug]),
+                source="ISMP, Guidelines for Safe Electronic Communication of Medication Information, 2019",
+                subject=drug.label,
+                answers=(DOSE, INTENDED),
+                cause=shared_cause([drug]),
+            )
 
 
 def _not_checked(judged: list[Judged]) -> Iterator[CheckResult]:

@@ -127,3 +127,37 @@ def test_a_plans_own_volume_is_checked_against_the_strength(volume, is_asked):
     }
     failed = homeward.audit({"actions": [action], "confidence": 0.9}, chart).blocking("fail")
     assert any("that volume holds another dose" in each.message for each in failed) is is_asked
+
+
+@pytest.mark.parametrize(
+    ("dosing", "sentence", "asks"),
+    [
+        ("2 mg every 2 hours as needed", "Use no more than 10 a day", False),
+        ("5 mg every 4 hours as needed", "Take no more than 30 a day", True),
+        ("0.3 mg every 5 minutes as needed", "Use no more than 3", False),
+        ("5 mg every 4 hours as needed", "Take no more than 20", True),
+        ("10 mg daily as needed", "Take it no more than 8 days per month", False),
+        ("10 mg daily as needed", "Limit to 2 days a week", False),
+        (STANDING, "Take it no more than 8 days per month", True),
+        (STANDING, "Stop it and call us if you get a rash", False),
+        (STANDING, "Stop and call for yellow eyes", False),
+        (STANDING, "Stop and call us in 5 days", True),
+    ],
+)
+def test_a_cap_or_a_warning_reaches_the_patient_unless_it_could_mislead(dosing, sentence, asks):
+    parsed = parse(f"{dosing}. {sentence}.")
+    assert bool(parsed.unread) == asks
+    assert asks or (parsed.dosing, parsed.notes) == (parse(dosing).dosing, (sentence,))
+
+
+@pytest.mark.parametrize(
+    ("product", "said"),
+    [
+        ("oxycodone solution 20 mg/mL", "600 morphine milligram"),
+        ("oxycodone solution", "the dose is a volume"),
+    ],
+)
+def test_a_volume_is_weighed_or_asked_about(product, said):
+    stay = snapshot(prescription(product, "5 mL by mouth every 6 hours as needed for 3 days"))
+    audit = homeward.audit(protocol_plan(Brief(stay, DEFAULT)), stay)
+    assert any(said in each.message for each in audit.blocking("fail", "unknown"))

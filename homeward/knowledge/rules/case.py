@@ -7,7 +7,7 @@ from functools import cached_property
 
 from homeward.dosing.rates import is_bounded
 from homeward.knowledge.formulas import ADULT_AGE, chads_va
-from homeward.knowledge.rules.regimen import Instruction
+from homeward.knowledge.rules.regimen import Instruction, as_at_home
 from homeward.knowledge.terminology.drugs import formulary
 from homeward.knowledge.terminology.labs import LABS
 from homeward.knowledge.terminology.result_words import describe_reading
@@ -32,6 +32,7 @@ _DERIVED = (
     "age",
     "clearance",
     "mme",
+    "mme-rise",
     "creatinine-rise",
     "lowest-glucose",
     "days-since-contrast",
@@ -51,6 +52,10 @@ _IODINATED = re.compile(
 _WEEKS = re.compile(r"\b(\d\d?)[ -]?(?:weeks?|wks?|w\d?d?)\b|\bZ3A\.?(0[89]|[1-4]\d)", re.IGNORECASE)
 # The second trimester lies on both sides of the rules' limit of 20 weeks, so it gives no figure.
 _TRIMESTERS = {"first trimester": 13, "third trimester": 28}
+_FERTILE_AGES = range(10, 56)
+# In mIU/mL. After 40 the pituitary makes some hCG (Snyder et al., Clin Chem 2005;51:1830).
+_MOST_HCG, _MOST_HCG_AFTER_40 = 5, 14
+_EXPLAIN_HCG = ("pregnancy-ended", "ectopic-pregnancy", "molar-pregnancy")
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,16 @@ class Case:
     def is_child(self) -> bool:
         return self.snapshot.age is not None and self.snapshot.age < ADULT_AGE
 
+    @cached_property
+    def unexplained_hcg(self) -> Measure | None:
+        """A raised level in one who could be pregnant. It is no proof: a tumour raises it too."""
+        age, hcg = self.snapshot.age, self.measure("hcg")
+        if hcg.value is None or self.snapshot.sex == "male" or (age is not None and age not in _FERTILE_AGES):
+            return None
+        if "pregnancy" in self.conditions or not self.treated_for.isdisjoint(_EXPLAIN_HCG):
+            return None
+        return hcg if hcg.value > (_MOST_HCG_AFTER_40 if (age or 0) > 40 else _MOST_HCG) else None
+
     def taking(self, ingredients: frozenset[str], *, local_too: bool = False) -> list[Instruction]:
         if self.ingredients.isdisjoint(ingredients):
             return []
@@ -137,6 +152,8 @@ class Case:
             return Measure(points, f"CHA2DS2-VA score {points}", at_least=snapshot.age is None)
         if name == "mme":
             return self._morphine_equivalents()
+        if name == "mme-rise":
+            return self._rise_in_morphine_equivalents()
         if name == "clearance":
             return self.measure("crcl" if "crcl" in snapshot.scores else "egfr")
         if name in _SCORES:
@@ -227,6 +244,13 @@ class Case:
         return Measure(
             mme, f"{'at least ' * partial}{mme:g} morphine milligram equivalents a day", at_least=partial
         )
+
+    def _rise_in_morphine_equivalents(self) -> Measure:
+        """Over what the home list is known to come to."""
+        home = [entry for medicine in self.snapshot.medications for entry in as_at_home(medicine)]
+        now, before = self.measure("mme"), Case(self.snapshot, home).measure("mme").value or 0
+        words = f"{now.words}, where the home list shows {before:g}"
+        return Measure((now.value or 0) - before, words, at_least=now.at_least)
 
 
 def _most_in_a_day(ingredient: str, doses: list[Instruction]) -> float:

@@ -143,11 +143,22 @@ def _diagnosis(verb: str, names: str) -> Question:
 
     def ask(case: Case, _: Subject | None) -> Answer:
         if wanted.isdisjoint(case.conditions):
-            return NO
+            return _pregnancy_in_doubt(case) if "pregnancy" in wanted and verb.startswith("has") else NO
         found = [d for d in case.snapshot.diagnoses if not wanted.isdisjoint(_TENSES[verb](d))]
         return Answer(bool(found), tuple(Fact(d.name, (d.reference,)) for d in found[:1]))
 
     return ask
+
+
+def _pregnancy_in_doubt(case: Case) -> Answer:
+    if (hcg := case.unexplained_hcg) is None:
+        return NO
+    return Answer(None, (Fact(hcg.words, tuple(hcg.evidence)), Fact("pregnancy is not ruled out")))
+
+
+@_phrase(r"may be pregnant")
+def _may_be_pregnant() -> Question:
+    return lambda case, _: Answer(case.unexplained_hcg is not None)
 
 
 @_phrase(r"takes (\d) of (.+)")

@@ -108,7 +108,7 @@ _LOINC_AXES = re.compile(
 _QUALIFIERS = re.compile(
     r"\b(?:level|lvl|serum|ser|plasma|plas|(?:whole )?blood$|wb|bld|poct?|i ?stat|ckd epi(?: \d+)?|mdrd"
     r"|(?:non )?(?:african american|afr am|black)|random|fasting|auto(?:mated)?|calc(?:ulated)?"
-    r"|venous|result)\b"
+    r"|venous|result|quant(?:itative)?|qnt?)\b"
 )
 _ORDERABLE: Names[list[str]] = Names(
     [(name, [lab.id]) for lab in LABS.values() for name in lab.names]
