@@ -45,16 +45,18 @@ def _of_steps(
         if name.startswith("least_") and (drug.schedule.as_needed or len(same_drug) > 1):
             continue
         for step in steps:
-            if not _is_brief(limit, step, drug):
+            if not _is_brief(limit, step, drug, is_only_step=len(steps) == 1):
                 yield _compared(limit, name, getattr(step, _FIGURES[name][0]), case)
     if limit.most_daily and limit.unit == "mg" and len(same_drug) > 1 and not limit.except_for_days:
         yield _compared(limit, "most_daily", case.daily_total(subject.ingredient).value, case)
 
 
-def _is_brief(limit: Limit, step: StepTotals, drug: Instruction) -> bool:
+def _is_brief(limit: Limit, step: StepTotals, drug: Instruction, *, is_only_step: bool) -> bool:
     """A loading dose or a burst, which the limit allows for."""
     if not limit.except_for_days:
         return False
+    if step.days is None and is_only_step and drug.duration_days:  # It has both a last day and a length.
+        return drug.duration_days <= limit.except_for_days
     if step.days is None:
         return drug.has_end and not drug.duration_days
     return step.days <= limit.except_for_days

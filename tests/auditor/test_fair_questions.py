@@ -5,7 +5,7 @@ import pytest
 import homeward
 from homeward.planner.brief import Brief
 from homeward.planner.protocol import protocol_plan
-from tests.charts import DEFAULT, prescription, snapshot
+from tests.charts import DEFAULT, ICD10, concept, diagnosis, encounter, prescription, request, snapshot
 from tests.rules.shorthand import audit, blocking
 
 
@@ -91,3 +91,26 @@ def test_lasting_hypoxemia_needs_a_word_on_oxygen(line, is_stopped):
 def test_a_fall_in_dose_that_the_entry_demands_is_no_leap(why, is_asked):
     line = f"home clozapine 300 mg daily | rx clozapine 12.5 mg daily | change clozapine 12.5 mg daily{why}"
     assert any("1/24 of the dose before" in each.message for each in audit(line).findings) is is_asked
+
+
+def planned(*resources):
+    stay = snapshot(*resources)
+    plan = protocol_plan(Brief(stay, DEFAULT))
+    return plan, homeward.audit(plan, stay)
+
+
+def test_oxygen_that_is_already_ordered_comes_with_the_warning_about_fire_and_no_doubt():
+    order = request("") | {
+        "resourceType": "DeviceRequest",
+        "codeCodeableConcept": {"text": "Home oxygen 2 L"},
+    }
+    del order["code"]
+    plan, _ = planned(diagnosis("J96.11", "Chronic respiratory failure with hypoxia"), order)
+    (said,) = [action.details for action in plan.actions if "oxygen" in action.details]
+    assert ("Never smoke" in said, "If you need" in said) == (True, False)
+
+
+def test_a_burst_with_both_a_length_and_a_last_day_is_brief():
+    flare = encounter(reasonCode=[concept(ICD10, "J44.1", "COPD with acute exacerbation")])
+    _, audited = planned(flare, prescription("prednisone", "40 mg every morning for 2 days. Last dose 3/26."))
+    assert [each.outcome for each in audited.findings if each.rule == "drug-dose"] == ["pass"]
