@@ -12,7 +12,7 @@ import homeward
 from homeward.clock import SYSTEM_CLOCK
 from homeward.errors import BusyError, InputError, NotFoundError, RefusedError
 from homeward.fhir.auth import public_key_set, read_key
-from homeward.services.snapshots import from_server
+from homeward.services.live_snapshots import from_server
 from tests.charts import DEFAULT, attachment, concept, creatinine, diagnosis, note, prescription
 from tests.fhir_server import outcome, searchset
 from tests.plans import sound_plan, take

@@ -14,7 +14,8 @@ from homeward.follow_through.contacts import contacts_in
 from homeward.planner.brief import Brief
 from homeward.planner.protocol import protocol_plan
 from homeward.profile import build_profile
-from homeward.services.snapshots import from_server, in_export
+from homeward.services.live_snapshots import from_server
+from homeward.services.snapshots import in_export
 from tests.charts import ADMITTED, bundle, encounter, prescription, save, snapshot, visit
 from tests.fhir_server import outcome, searchset
 from tests.follow_through.stays import ago

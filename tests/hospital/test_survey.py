@@ -9,7 +9,7 @@ import pytest
 
 from homeward import load_profile
 from homeward.clock import SYSTEM_CLOCK
-from homeward.services.snapshots import from_server
+from homeward.services.live_snapshots import from_server
 from homeward.survey.profile_lines import Line, as_toml
 from tests.anthropic_server import error, message
 from tests.charts import concept, diagnosis, prescription, result
