@@ -34,7 +34,7 @@ _DATES = (
     "sent",
 )
 _PERIODS = ("effectivePeriod", "performedPeriod", "period")
-_ZONE = re.compile(r"T.*[Z+-]", re.IGNORECASE)
+_ZONE = re.compile(r"\d[T ]\d.*[Z+-]", re.IGNORECASE)
 OLDEST_RESULT_DAYS = max(lab.good_for_days for lab in LABS.values())
 # How long before the stay a record can be from, and bear on it. An order of any age may still stand.
 _REACH_DAYS = {"Observation": OLDEST_RESULT_DAYS, "MedicationAdministration": 1}

@@ -392,3 +392,9 @@ def test_lace_counts_emergency_visits_in_the_half_year_before_and_not_the_one_th
 @pytest.mark.parametrize("person", [patient(age=10), patient(sex="unknown")])
 def test_no_egfr_is_computed_where_the_equation_does_not_apply(person):
     assert "egfr" not in snapshot(person, creatinine(1.0)).scores
+
+
+def test_a_time_with_a_space_for_its_t_keeps_its_zone():
+    spaced = encounter(period={"start": "2025-03-21 09:00:00-05:00", "end": "2025-03-25 14:00:00-05:00"})
+    (found,) = snapshot(spaced, creatinine(1.0)).results
+    assert found.readings[0].taken == "Mar 25, 2025, 06:00"
