@@ -10,10 +10,11 @@ from activities.threads import in_thread
 from homeward.chart.chart import Chart
 from homeward.chart.summarize import summarize
 from homeward.errors import NotFoundError, RefusedError
-from homeward.store import amendments, charts, followings, inbox, note_readings, site_profile
-from homeward.store.code_digest import code_digest, digest_with_code
+from homeward.store import charts, inbox, site_profile
+from homeward.store.code_digest import code_digest
 from homeward.store.database import Db
 from homeward.store.locked_stay import LockedStay, lock_stay
+from homeward.store.snapshot_inputs import inputs_of_snapshot
 from schemas.execution import WritePermissions
 from schemas.inbox import Look, Request, Review
 from schemas.stay import StoredStay
@@ -48,24 +49,23 @@ class ChartActivities(Activities):
         row = fetched.row
         stay, profile_id = await profile_for(self.db, row)
         source = (await charts.load_profile(self.db, profile_id)).source
-        readings = await note_readings.of_patient(self.db, stay.patient_id)
-        pointers = readings if self.context.note_reader else readings or None
-        amended = await amendments.of_stay(self.db, row.stay_id)
-        was_reopened = bool(await followings.reopenings(self.db, row.stay_id))
-        # All that `summarize` is given below must be in this, or a stale snapshot would be reused.
-        made_from = digest_with_code(fetched.chart_id, profile_id, pointers, amended, was_reopened)
-        if snapshot_id := await charts.reuse_snapshot(self.db, row.stay_id, made_from):
+        inputs = await inputs_of_snapshot(
+            self.db, stay, fetched.chart_id, profile_id, model_reads_notes=bool(self.context.note_reader)
+        )
+        if snapshot_id := await charts.reuse_snapshot(self.db, row.stay_id, inputs.digest):
             return Summarized(row, snapshot_id, fetched.chart_id)
         async with self._turn:
             chart = await self._chart(fetched.chart_id)
-            if was_reopened and not chart.live:
+            if inputs.was_reopened and not chart.live:
                 chart = replace(chart, live=True)  # So that what came after the discharge is read.
             now = self.clock.now()
-            snapshot = await in_thread(summarize, chart, stay.encounter_id, source, now, pointers, amended)
+            snapshot = await in_thread(
+                summarize, chart, stay.encounter_id, source, now, inputs.pointers, inputs.amendments
+            )
         # Only a finished stay from a file is read the same way at any time.
         is_timeless = snapshot.banner.discharged_at is not None and not chart.live
         snapshot_id = await charts.save_snapshot(
-            self.db, row.stay_id, profile_id, snapshot, made_from if is_timeless else None
+            self.db, row.stay_id, profile_id, snapshot, inputs.digest if is_timeless else None
         )
         return Summarized(row, snapshot_id, fetched.chart_id)
 

@@ -7,7 +7,7 @@ from activities.stay.review import log_review
 from activities.stay.versions import copy_forward, give_lane, inputs_of, then_and_now
 from activities.stay.voiding import void_by_chart
 from homeward.lifecycle import moves
-from homeward.lifecycle.requests import decide_request, reopening_needs_a_draft
+from homeward.lifecycle.requests import NOTHING_HAS_CHANGED, decide_request, reopening_needs_a_draft
 from homeward.lifecycle.reviews import AuditedChart, what_changed
 from homeward.store import followings, inbox
 from homeward.store.charts import StoredSnapshot, load_snapshot
@@ -42,7 +42,7 @@ async def _on_unsigned_plan(locked: LockedStay, row_id: str, request: Request, c
     current = await locked.version(stay.version) if stay.version else None
     match decide_request(stay, current, inputs, follows_amendment=request.follows_amendment):
         case "unchanged":
-            await locked.finish(row_id, "Nothing has changed.")
+            await locked.finish(row_id, NOTHING_HAS_CHANGED)
         case "edit_stands":
             await locked.finish(row_id, "A person's edit stands.")
         case "carry_edit":

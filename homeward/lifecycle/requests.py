@@ -16,6 +16,8 @@ from schemas.stay import StoredStay, Version
 MOST_OUTAGES = 30
 _LONGEST_WAIT = timedelta(hours=1)
 
+NOTHING_HAS_CHANGED = "Nothing has changed."
+
 RequestDecision = Literal["unchanged", "edit_stands", "carry_edit", "draft"]
 
 

@@ -16,6 +16,7 @@ from homeward.profile import read_profile
 from homeward.services.connections import Homeward
 from homeward.services.live_snapshots import read_stay
 from homeward.services.permissions import READERS, require, require_every_unit
+from homeward.services.unchanged import answer_if_unchanged
 from homeward.store import charts, followings, inbox, registry, reports
 from homeward.store.code_digest import digest_with_code
 from schemas.access import Caller
@@ -30,15 +31,32 @@ async def request_under(homeward: Homeward, profile: str, author: Author) -> Req
 
 
 async def plan_exported(
-    homeward: Homeward, caller: Caller, export: Export, owner: str, encounter_ids: list[str], request: Request
+    homeward: Homeward,
+    caller: Caller,
+    export: Export,
+    owner: str,
+    encounter_ids: list[str],
+    request: Request,
+    *,
+    skip_unchanged: bool = False,
 ) -> list[Pending]:
-    """One patient's stays. If their records are as they were at an earlier import, that chart is used."""
+    """One patient's stays. If their records are as they were at an earlier import, that chart is used.
+
+    `skip_unchanged` is for a caller who knows that no model is to read the notes.
+    """
     require(caller, *READERS)
     made_from = digest_with_code(await asyncio.to_thread(export.digest, owner))
     chart_id = await charts.renew_chart(homeward.db, made_from)
     chart = await asyncio.to_thread(export.outline if chart_id else export.chart, owner)
     return await plan_chart(
-        homeward, caller, chart, encounter_ids, request, made_from=made_from, chart_id=chart_id
+        homeward,
+        caller,
+        chart,
+        encounter_ids,
+        request,
+        made_from=made_from,
+        chart_id=chart_id,
+        skip_unchanged=skip_unchanged and chart_id is not None,
     )
 
 
@@ -51,6 +69,7 @@ async def plan_chart(
     *,
     made_from: bytes | None = None,
     chart_id: int | None = None,
+    skip_unchanged: bool = False,
 ) -> list[Pending]:
     """With a `chart_id`, the chart is already stored, and `chart` may be its outline."""
     require(caller, *READERS)
@@ -69,7 +88,11 @@ async def plan_chart(
         followed = await followings.open_of_patient(db, chart.patient_id)
         for signed in followed:
             await followings.look_again(db, signed.stay_id, None)
-    await homeward.workflows.announce(rows)
+    to_announce = []
+    for row in rows:
+        if not (skip_unchanged and await answer_if_unchanged(homeward.db, row, request)):
+            to_announce.append(row)
+    await homeward.workflows.announce(to_announce)
     for signed in followed:
         await homeward.workflows.wake(signed)
     return rows

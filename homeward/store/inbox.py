@@ -77,6 +77,13 @@ async def review(db: Db, stay_id: str, row_id: str) -> tuple[Review, InboxReply 
     return Review.model_validate(row["body"]), row["outcome"] and InboxReply.model_validate(row["outcome"])
 
 
+async def count_pending(db: Db, stay_id: str) -> int:
+    count: int = await db.fetchval(
+        "SELECT count(*) FROM inbox WHERE stay_id = $1 AND outcome IS NULL", stay_id
+    )
+    return count
+
+
 async def has_pending_review(db: Db, stay_id: str) -> bool:
     query = "SELECT true FROM inbox WHERE stay_id = $1 AND kind = 'review' AND outcome IS NULL"
     return bool(await db.fetchval(query, stay_id))

@@ -40,6 +40,31 @@ async def test_an_unchanged_stay_is_settled_without_opening_its_chart(open_ward)
         assert await ward.db.fetchval("SELECT count(*) FROM charts") == 1
 
 
+async def test_only_a_request_that_could_change_nothing_is_answered_without_the_workflow(ward):
+    async def is_signalled(bundle, profile="default"):
+        request = await planning.request_under(ward.homeward, profile, PROTOCOL)
+        with Export([], sent=bundle) as export:
+            (row,) = await planning.plan_exported(
+                ward.homeward, REVIEWER, export, "Patient/patient", ["stay"], request, skip_unchanged=True
+            )
+        assert (await ward.outcome(row)).accepted
+        return await ward.db.fetchval(
+            "SELECT signalled_at IS NOT NULL FROM inbox WHERE row_id = $1", row.row_id
+        )
+
+    first, other = charts.bundle(WARFARIN), charts.bundle(WARFARIN, charts.allergy("Warfarin"))
+    assert [await is_signalled(each) for each in (first, first, other, other, first)] == [
+        True,
+        False,
+        True,
+        False,
+        True,
+    ]
+    assert await is_signalled(first, "epic")
+    await ward.db.execute("UPDATE stays SET basis = 'of other rules'")
+    assert await is_signalled(first, "epic")
+
+
 async def test_a_change_of_the_records_is_read_and_so_is_a_change_back(ward):
     await imported(ward, charts.bundle(WARFARIN, allergies_recorded=False))
     _, changed = await imported(ward, charts.bundle(WARFARIN, charts.allergy("Warfarin")))

@@ -18,6 +18,8 @@ async def plan_all(
     found: dict[str, list[str]],
     request: Request,
     under_way: Sequence[Pending] = (),
+    *,
+    skip_unchanged: bool = False,
 ) -> list[Pending]:
     """Requests a plan for each stay that was `found`, and waits for those and for the ones `under_way`."""
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
@@ -26,7 +28,9 @@ async def plan_all(
         total = len(rows) + sum(map(len, found.values()))
         importing, waiting = (progress.add_task(step, total=total) for step in ("Importing", "Planning"))
         for owner, encounter_ids in found.items():
-            rows += await planning.plan_exported(homeward, this_user(), export, owner, encounter_ids, request)
+            rows += await planning.plan_exported(
+                homeward, this_user(), export, owner, encounter_ids, request, skip_unchanged=skip_unchanged
+            )
             progress.update(importing, completed=len(rows))
         async for _ in planning.replies(homeward, rows):
             progress.advance(waiting)

@@ -55,7 +55,9 @@ def _plan_files(
         async def run(homeward: Homeward, _: Servers) -> None:
             await _refuse_to_wait_in_vain(homeward, [*chain(*found.values())], Planners(settings))
             request = await planning.request_under(homeward, settings.profile, author)
-            rows = await plan_all(homeward, export, found, request)
+            rows = await plan_all(
+                homeward, export, found, request, skip_unchanged=settings.note_reader is None
+            )
             stay_ids = [row.stay_id for row in rows]
             await follow_through.until_read(homeward, stay_ids, settings.review_wait_seconds)
             await _report(homeward, rows, as_json=as_json)
