@@ -7,7 +7,7 @@
 # It needs a C++ compiler, CMake and about 20 GB in WORK. The first run builds llama.cpp.
 set -euo pipefail
 
-prompt=${1:?a value of HOMEWARD_LOCAL_PROMPT}
+prompt=${1:?full or checklist}
 shift
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=${WORK:-$HOME/.cache/homeward-benchmarks}

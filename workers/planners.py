@@ -10,7 +10,7 @@ from homeward.errors import InputError
 from homeward.planner.brief import Planner
 from homeward.planner.extraction import extract
 from homeward.planner.model import Model
-from homeward.planner.modelled import PROMPTS, ModelPlanner, Style
+from homeward.planner.modelled import ModelPlanner, Style, style_named
 from homeward.planner.protocol import ProtocolPlanner
 from schemas.draft import Author
 from schemas.snapshot import Snapshot
@@ -78,8 +78,7 @@ class Planners:
         """The one that the request named, even if this worker has a later version of its prompt."""
         if author.planner != "local":
             return "full"
-        asked_for = author.prompt_version or self._settings.local_prompt
-        return next((style for style in PROMPTS if style in asked_for), "full")
+        return style_named(author.prompt_version or self._settings.local_prompt)
 
     def _local(self, name: str | None) -> Model:
         from homeward.planner.local import LocalModel

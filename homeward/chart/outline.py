@@ -9,8 +9,8 @@ from schemas.snapshot import Snapshot
 MOST_DIAGNOSES = 3
 
 
-def outline(snapshot: Snapshot, *, with_medicines: bool) -> str:
-    """Results are left out: a guideline that turns on one quotes it."""
+def outline(snapshot: Snapshot) -> str:
+    """Medicines have lines of their own. Results are left out: a guideline that turns on one quotes it."""
     diagnoses = sorted(snapshot.diagnoses, key=lambda each: (not each.principal, not each.conditions))
     allergies = [allergy.name for allergy in snapshot.allergies] or [snapshot.allergy_state.replace("_", " ")]
     age = "unknown" if snapshot.age is None else snapshot.age
@@ -21,9 +21,7 @@ def outline(snapshot: Snapshot, *, with_medicines: bool) -> str:
         "Allergies": allergies,
         "Pending results": list(dict.fromkeys(result.name for result in snapshot.pending)),
     }
-    lines = [f"{title}: {'; '.join(items)}." for title, items in facts.items() if items]
-    medicines = [f"- {medicine_line(medicine)}" for medicine in snapshot.take_home]
-    return "\n".join([*lines, "Medicines:", *medicines] if with_medicines and medicines else lines)
+    return "\n".join(f"{title}: {'; '.join(items)}." for title, items in facts.items() if items)
 
 
 def medicine_line(medicine: Medicine) -> str:

@@ -79,7 +79,7 @@ def checklist_question(brief: Brief) -> Question:
     unlisted = [need for need in musts if brief.guidelines == "full" or not (need.say or need.tests)]
     guidelines = [*hazard_lines(case, brief, only_musts=True), *need_lines(unlisted, brief)]
     stay = sections(
-        chart=as_data(outline(snapshot, with_medicines=False), snapshot),
+        chart=as_data(outline(snapshot), snapshot),
         guidelines=as_data(listed(guidelines), snapshot),
     )
     lines = _checklist(brief, duties)

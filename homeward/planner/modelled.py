@@ -8,14 +8,22 @@ from homeward.planner.checklist import CHECKLIST_PLAN, TypedPlan, checklist_ques
 from homeward.planner.late_results import with_late_results
 from homeward.planner.model import Answer, Model, T, ask
 from homeward.planner.noted import with_noted_actions
-from homeward.planner.prompt import PLAN, SHORT_PLAN, plan_question, prompt
+from homeward.planner.prompt import PLAN, plan_question, prompt
 from homeward.planner.reply import DraftedPlan
 from homeward.planner.sentences import with_written_sentences
 from schemas.draft import Author, Draft
 from schemas.plan import Plan
 
-Style = Literal["full", "short", "checklist"]
-PROMPTS: dict[Style, str] = {"full": PLAN, "short": SHORT_PLAN, "checklist": CHECKLIST_PLAN}
+Style = Literal["full", "checklist"]
+PROMPTS: dict[Style, str] = {"full": PLAN, "checklist": CHECKLIST_PLAN}
+# Settings and stored requests may still name these.
+_RETIRED: dict[str, Style] = {"short": "checklist"}
+
+
+def style_named(name: str) -> Style:
+    """`name` is a setting, or a prompt's version such as "plan-checklist-v1+0a1b2c3d"."""
+    styles: dict[str, Style] = {style: style for style in PROMPTS} | _RETIRED
+    return next((style for word, style in styles.items() if word in name), "full")
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ class ModelPlanner:
         if self.style == "checklist":
             typed = await ask(self.model, checklist_question(brief), TypedPlan)
             return _draft(typed.value.as_plan() if typed.value else None, typed, brief)
-        answer = await ask(self.model, plan_question(brief, short=self.style == "short"), DraftedPlan)
+        answer = await ask(self.model, plan_question(brief), DraftedPlan)
         return _draft(answer.value.as_plan() if answer.value else None, answer, brief)
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from homeward.chart.outline import outline
 from homeward.chart.privacy import redact
 from homeward.knowledge.rules.case import Case
 from homeward.knowledge.rules.catalogue import Rule
@@ -36,18 +35,17 @@ def prompt(name: str) -> Prompt:
     return Prompt(text, f"{name}+{hashlib.sha256(text.encode()).hexdigest()[:8]}")
 
 
-PLAN, SHORT_PLAN, EXTRACT = "plan-v1", "plan-short-v1", "extract-v1"
+PLAN, EXTRACT = "plan-v1", "extract-v1"
 
 
-def plan_question(brief: Brief, *, short: bool = False) -> Question:
-    """The `short` one has an outline of the chart, and only the guidelines that block."""
+def plan_question(brief: Brief) -> Question:
     snapshot = brief.snapshot
     case = Case(snapshot, as_charted(snapshot))
-    needed = need_lines(needs_of(case, brief, only_musts=short), brief)
-    asked = [] if short else open_questions(brief)
-    hazards = [line for line in hazard_lines(case, brief, only_musts=short) if not _is_among(line, asked)]
+    needed = need_lines(needs_of(case, brief, only_musts=False), brief)
+    asked = open_questions(brief)
+    hazards = [line for line in hazard_lines(case, brief, only_musts=False) if not _is_among(line, asked)]
     stay = sections(
-        chart=as_data(outline(snapshot, with_medicines=True) if short else snapshot.text, snapshot),
+        chart=as_data(snapshot.text, snapshot),
         guidelines=as_data(listed([*hazards, *needed]), snapshot),
         open_questions=as_data(listed(asked), snapshot),
         required_action_types=", ".join(brief.profile.required_categories),
@@ -55,7 +53,7 @@ def plan_question(brief: Brief, *, short: bool = False) -> Question:
     again = "Write the whole plan again. Mend these points and keep what was right."
     task = again if brief.earlier or brief.note else "Write the plan."
     this_time = f"{feedback(brief, case, with_draft=True)}\n\n{task}".lstrip()
-    return Question(prompt(SHORT_PLAN if short else PLAN).text, [stay, this_time])
+    return Question(prompt(PLAN).text, [stay, this_time])
 
 
 def _is_among(line: str, questions: list[str]) -> bool:

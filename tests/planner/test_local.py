@@ -7,6 +7,7 @@ import pytest
 from homeward.errors import InputError
 from homeward.planner.brief import Brief
 from homeward.planner.model import ModelBusyError
+from schemas.draft import Author
 from tests.anthropic_server import Response, error
 from tests.charts import DEFAULT, diagnosis, patient, prescription, snapshot
 from tests.plans import AMLODIPINE, sound_chart, sound_plan
@@ -94,7 +95,7 @@ async def test_a_server_that_counts_no_tokens_is_not_trusted(server):
     assert drafted.plan is None and "does not report its tokens" in drafted.failure
 
 
-@pytest.mark.parametrize("prompt", ["full", "short", "checklist"])
+@pytest.mark.parametrize("prompt", ["full", "checklist"])
 async def test_the_schema_is_bounded_and_forces_no_category(server, prompt):
     server.replies(completion(sound_plan()))
     await draft(local_prompt=prompt)
@@ -105,7 +106,7 @@ async def test_the_schema_is_bounded_and_forces_no_category(server, prompt):
     assert schema["properties"]["confidence"]["enum"][::20] == [0, 1]
 
 
-@pytest.mark.parametrize("prompt", ["full", "short", "checklist"])
+@pytest.mark.parametrize("prompt", ["full", "checklist"])
 async def test_each_prompt_has_every_medicine_and_no_name(server, prompt):
     server.replies(completion(sound_plan()))
     named = [patient(name=[{"family": "Quillfeather"}]), diagnosis("J18.9", "Pneumonia of Ms Quillfeather")]
@@ -137,6 +138,14 @@ async def test_a_passing_fault_is_left_to_temporal(server, reply):
     server.replies(reply)
     with pytest.raises(ModelBusyError):
         await draft()
+
+
+def test_a_setting_or_a_stored_request_that_names_the_retired_prompt_gets_the_checklist(server):
+    stored = Author(planner="local", model="small", prompt_version="plan-short-v1+0a1b2c3d")
+    by_request = Planners(Settings()).build(stored)
+    by_setting = Planners(Settings(planner="local", local_prompt="short")).chosen()
+    assert by_request.author == by_setting.author
+    assert by_request.author.prompt_version.startswith("plan-checklist-")
 
 
 def test_it_needs_its_settings():

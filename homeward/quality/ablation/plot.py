@@ -21,13 +21,13 @@ def plot(ablation: Ablation, path: Path) -> None:
 
 def _rates(axes: Axes, rows: Sequence[Row]) -> None:
     series = {
-        "stays with every category covered": [row.coverage for row in rows],
-        "stays that pass the full audit": [row.pass_rate for row in rows],
+        "all categories covered": [row.coverage for row in rows],
+        "passes the full audit": [row.pass_rate for row in rows],
     }
     marked = [row.checklists for row in rows if row.checklists]
     items = {
         "checklist items met": [totals.met.share for totals in marked],
-        "items met by the Planner alone": [totals.met_by_planner.share for totals in marked],
+        "by the Planner alone": [totals.met_by_planner.share for totals in marked],
     }
     series |= {label: list(filter(None, shares)) for label, shares in items.items() if any(shares)}
     width = 0.8 / len(series)
