@@ -49,6 +49,11 @@ def test_every_shipped_pattern_compiles(name):
         build_profile({"extends": name, "source": {"leave_out": "("}})
 
 
+def test_a_rule_that_teaches_has_words_for_the_patient():
+    """Without them, the protocol planner would give the patient what the rule says to a clinician."""
+    assert [rule.id for rule in DEFAULT.active_rules if rule.check == "teach" and not rule.write] == []
+
+
 def test_the_beers_criteria_only_advise_and_leave_hospice_alone():
     beers = [rule for rule in DEFAULT.rules.values() if rule.id.startswith("beers-")]
     assert {(rule.severity, rule.in_hospice) for rule in beers} == {("advise", False)}
