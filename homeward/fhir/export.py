@@ -162,7 +162,7 @@ class Export:
     def _digest_of(self, rows: Iterable[tuple[str, int, int, int]], first: bytes) -> bytes:
         digest = hashlib.sha256(first)
         for _, file, start, size in rows:
-            digest.update(b"%d %d " % (file, size) + self._spool.raw(start, size))
+            digest.update(b"%d " % file + self._spool.canonical(start, size))
         return digest.digest()
 
     def _unplaced(self, owner: str, own_files: set[int]) -> list[str]:

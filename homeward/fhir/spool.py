@@ -6,8 +6,8 @@ import tempfile
 
 from homeward.chart.references import Json
 
-# The last in which equal entries have equal bytes, which a digest needs.
-_FORMAT = 2
+# Later formats share equal strings, which saves memory, but equal entries may then differ in their bytes.
+_PLAIN_FORMAT = 2
 
 
 class Spool:
@@ -20,19 +20,20 @@ class Spool:
     def put(self, entry: Json) -> tuple[int, int]:
         """Where it starts, and its size."""
         start = self._size
-        self._size += self._file.write(marshal.dumps(entry, _FORMAT))
+        self._size += self._file.write(marshal.dumps(entry))
         return start, self._size - start
 
     def flush(self) -> None:
         """Call it between the last `put` and the first read."""
         self._file.flush()
 
-    def raw(self, start: int, size: int) -> bytes:
-        return os.pread(self._file.fileno(), size, start)
-
     def get(self, start: int, size: int) -> Json:
-        entry: Json = marshal.loads(self.raw(start, size))
+        entry: Json = marshal.loads(os.pread(self._file.fileno(), size, start))
         return entry
+
+    def canonical(self, start: int, size: int) -> bytes:
+        """The same for equal entries."""
+        return marshal.dumps(self.get(start, size), _PLAIN_FORMAT)
 
     def close(self) -> None:
         self._file.close()
