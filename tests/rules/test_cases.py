@@ -102,8 +102,19 @@ def test_hospice_switches_off_the_rules_marked_so_and_no_other(rule):
     assert found - {"pass"} if holds else not found
 
 
+# Only a prescriber can say when an antiplatelet stops, so no words of a rule's own can meet it.
+FOR_THE_PRESCRIBER = DEFAULT.rules["stroke-dual-antiplatelet-end"]
+
+
+def test_telling_the_patient_to_ask_does_not_end_the_advice_to_the_prescriber():
+    rule = FOR_THE_PRESCRIBER
+    assert outcomes(f"{firing(rule.id)} | say {rule.write}", rule.id) == {"fail"}
+
+
 @pytest.mark.parametrize(
-    "rule", [rule for rule in DEFAULT.rules.values() if rule.write], ids=lambda rule: rule.id
+    "rule",
+    [rule for rule in DEFAULT.rules.values() if rule.write and rule is not FOR_THE_PRESCRIBER],
+    ids=lambda rule: rule.id,
 )
 def test_what_a_rule_writes_meets_that_rule(rule):
     kind = {"visit": "follow_up", "call": "follow_up", "test": "monitoring"}.get(rule.check, "say")
