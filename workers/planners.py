@@ -5,15 +5,12 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from homeward.auditor.submission import Submission, split_by_keywords
 from homeward.errors import InputError
 from homeward.planner.brief import Planner
-from homeward.planner.extraction import extract
 from homeward.planner.model import Model
 from homeward.planner.modelled import ModelPlanner, Style, style_named
 from homeward.planner.protocol import ProtocolPlanner
 from schemas.draft import Author
-from schemas.snapshot import Snapshot
 from schemas.workflow import NoteReader
 from workers.demo.scripted import ScriptedPlanner
 from workers.settings import Settings
@@ -55,14 +52,6 @@ class Planners:
         planners_own = settings.model if settings.note_reader == settings.planner else None
         model = self.model(settings.note_reader, settings.note_reader_model or planners_own)
         return NoteReader(settings.note_reader, model.name, self.queue_for(settings.note_reader))
-
-    async def in_actions(self, read: Submission | str, stay: Snapshot) -> Submission:
-        """Free text is split by the chosen model, if there is one."""
-        if not isinstance(read, str):
-            return read
-        if self._settings.planner == "protocol":
-            return split_by_keywords(read, "No model was chosen to read free text (see --planner).")
-        return await extract(read, stay, self.model(self._settings.planner, self._settings.model))
 
     def queue_for(self, planner: str) -> str:
         """Each kind of model has its own queue, so that one rate limit holds across all workers."""

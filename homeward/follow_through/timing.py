@@ -1,11 +1,15 @@
 """When an item is due, and when the Observer must next look. All of it is Homeward policy."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
-from homeward.business_days import BusinessDays
-from schemas.execution import Duty
-from schemas.following import Following, Item
+if TYPE_CHECKING:  # The settings import this module, so every command would build these types.
+    from homeward.business_days import BusinessDays
+    from schemas.execution import Duty
+    from schemas.following import Following, Item
 
 _REMIND_HOURS = 24
 _GRACE_HOURS = 24

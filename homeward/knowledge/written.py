@@ -14,7 +14,7 @@ AS_SHIPPED = object()
 
 
 def _is_drug_or_class(name: str) -> str:
-    if name.lower() not in formulary().ingredients | formulary().classes.keys():
+    if name.lower() not in formulary().ingredients and name.lower() not in formulary().classes:
         meant = formulary().resolve(name).ingredients
         hint = f"; write {', '.join(meant)}" if meant else ""
         raise ValueError(f"'{name}' is no ingredient or class in the formulary{hint}")

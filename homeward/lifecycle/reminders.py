@@ -1,9 +1,13 @@
 """When a stay that waits for a review is due a reminder."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
-from schemas.stay import Stay
+if TYPE_CHECKING:  # The settings import this module, so every command would build this type.
+    from schemas.stay import Stay
 
 
 @dataclass(frozen=True)

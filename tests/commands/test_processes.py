@@ -31,10 +31,11 @@ def test_snapshots_made_on_several_cores_come_whole_and_in_order(tmp_path):
     assert [each["text"] for each in printed] == [each.text for each in read_snapshots(tmp_path)]
 
 
-def test_an_audit_loads_no_client_of_any_server(tmp_path):
+def test_an_audit_loads_no_planner_and_no_client_of_any_server(tmp_path):
     chart = charts.save(tmp_path / "chart.json", charts.bundle())
     plan = charts.save(tmp_path / "plan.json", {"actions": [], "confidence": 0.5})
     done = python(f"{RUN}; print(*sys.modules, file=sys.stderr)", "audit", plan, "--chart", chart, "--json")
     assert json.loads(done.stdout)["verdict"] == "rejected"
     slow = {"aiosmtplib", "anthropic", "asyncpg", "fastapi", "httpx2", "matplotlib", "pypdf", "temporalio"}
+    slow |= {"homeward.planner", "schemas.stay"}
     assert slow & set(done.stderr.split()) == set()

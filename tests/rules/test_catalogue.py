@@ -5,6 +5,7 @@ from importlib.resources import files
 import pytest
 
 from homeward import InputError, load_profile
+from homeward.knowledge.entries.barriers import Barrier, barriers
 from homeward.knowledge.rules.case import Case
 from homeward.knowledge.rules.regimen import as_charted
 from homeward.needs.broken_rules import recall
@@ -47,6 +48,12 @@ def test_every_shipped_pattern_compiles(name):
     assert build_profile({"extends": name, "demand_answers": False}).rules == load_profile(name).rules
     with pytest.raises(InputError, match="not a regular expression"):
         build_profile({"extends": name, "source": {"leave_out": "("}})
+
+
+def test_every_pattern_of_a_barrier_compiles():
+    """They are loaded unchecked."""
+    for barrier in barriers().values():
+        assert Barrier(**barrier.model_dump()).model_dump() == barrier.model_dump()
 
 
 def test_a_rule_that_teaches_has_words_for_the_patient():

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -23,7 +24,7 @@ from workers.cli.inputs import (
 )
 from workers.cli.parallel import in_parallel
 from workers.cli.terminal import emit, out
-from workers.planners import Planners
+from workers.free_text import in_actions
 from workers.settings import Settings, read_settings
 
 
@@ -65,7 +66,7 @@ def audit(
     settings = read_settings(profile=profile, planner=planner)
     site, read = load_profile(settings.profile), offline_audits.read_plan(read_plan_file(plan), str(plan))
     stay = next(_snapshots(chart, [encounter] if encounter else [], site, only_one=True))
-    result = asyncio.run(offline_audits.against(read, stay, site, Planners(settings).in_actions))
+    result = asyncio.run(offline_audits.against(read, stay, site, partial(in_actions, settings)))
     if as_json:
         emit(result)
     else:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import rtoml
 
-from homeward.knowledge.written import Regex, Written
+from homeward.knowledge.written import AS_SHIPPED, Regex, Written
 from schemas.snapshot import Destination
 
 
@@ -58,4 +58,4 @@ class Barrier(Written):
 @cache
 def barriers() -> dict[str, Barrier]:
     written = rtoml.loads((files(__package__) / "barriers.toml").read_text("utf-8"))
-    return {key: Barrier(**entry) for key, entry in written.items()}
+    return {key: Barrier.model_validate(entry, context=AS_SHIPPED) for key, entry in written.items()}

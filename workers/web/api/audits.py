@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter
@@ -10,7 +11,7 @@ from pydantic import Field
 from homeward.errors import InputError
 from homeward.services import audits, offline_audits, snapshots
 from schemas.audit import Audit
-from workers.planners import Planners
+from workers.free_text import in_actions
 from workers.web.api.shapes import Bundle, FhirId, OurId, Sent
 from workers.web.authentication import AuthenticatedRoute, ThisCaller, only
 from workers.web.site import ThisSite
@@ -32,7 +33,7 @@ async def audit_plan(asked: AuditRequest, site: ThisSite, caller: ThisCaller) ->
     plan = offline_audits.read_plan(
         asked.plan if isinstance(asked.plan, str) else json.dumps(asked.plan), "plan"
     )
-    homeward, split = site.homeward, Planners(site.settings).in_actions
+    homeward, split = site.homeward, partial(in_actions, site.settings)
     if asked.stay_id and asked.chart is None and not asked.encounter_id:
         return await audits.against_stay(homeward, caller, plan, asked.stay_id, split)
     if asked.chart is not None and not asked.stay_id:
