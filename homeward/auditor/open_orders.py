@@ -137,7 +137,7 @@ def dose_leap(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
         treatment = Treatment(drug, parsed.case, parsed.knowledge)
         if ratio >= (_HIGH_ALERT_LEAP if treatment.is_high_alert else _LEAP):
             change = f"{ratio:.3g} times"
-        elif ratio <= 1 / _LEAP and treatment.is_essential and not _had_to_fall(drug, usual, parsed):
+        elif ratio <= 1 / _LEAP and treatment.is_essential and not _had_to_fall(drug, parsed):
             change = f"1/{1 / ratio:.3g} of"
         else:
             continue
@@ -155,10 +155,13 @@ def dose_leap(_: Rule, parsed: ParsedPlan) -> Iterator[CheckResult]:
         )
 
 
-def _had_to_fall(drug: Instruction, usual: list[Instruction], parsed: ParsedPlan) -> bool:
-    """Whether the drug's entry forbids the dose before, as clozapine's does after a gap."""
-    before = [replace(each, words=drug.words, reason=drug.reason) for each in usual if each.is_dosed]
-    return any(is_over_a_limit(each, parsed.case, parsed.knowledge) for each in before)
+def _had_to_fall(drug: Instruction, parsed: ParsedPlan) -> bool:
+    """Whether it is no leap down from the most that its entry allows, as clozapine's restart is not."""
+    each = drug.milligrams(drug.drug.parts[0])
+    if each is None:
+        return False
+    larger = replace(drug, dose_text=f"{each * _LEAP:g} mg", typed=False, listing=None)
+    return is_over_a_limit(larger, parsed.case, parsed.knowledge)
 
 
 def _times_the_usual(drug: Instruction, usual: list[Instruction]) -> float | None:

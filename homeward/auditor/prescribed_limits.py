@@ -102,7 +102,7 @@ def _over_its_limit(drug: Instruction, order: Instruction, parsed: ParsedPlan) -
     for part in drug.drug.parts:
         planned, ordered = (each.steps(part)[0].most_in_a_day for each in (drug, order))
         if ordered and (planned is None or planned > ordered * 1.01) and not _has_the_limit(drug, order):
-            return f'the plan leaves out "{english().limit(order.dosing.limits[0]).rstrip(".")}"'
+            return f'the plan leaves out "{english().cautions(order.dosing)[0].rstrip(".")}"'
     return None
 
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from homeward.auditor.answers import CONFIRM
+from homeward.auditor.answers import CONFIRM, DOSE
 from homeward.auditor.check import CheckResult
+from homeward.auditor.hazards import who_mends
 from homeward.auditor.parsed_plan import ParsedPlan, same_drug
 from homeward.auditor.prose import TAKING, is_conditional, sentences, stance_toward, statements
 from homeward.dosing.measures import PILLS, agree
 from homeward.dosing.mentions import dose_in, doses_in
+from homeward.dosing.parser import parse
 from homeward.knowledge.rules.regimen import Instruction
 from homeward.knowledge.terminology.drugs import formulary
 from schemas.plan import Action
@@ -47,6 +49,7 @@ _NOT_NOW = re.compile(
     re.IGNORECASE,
 )
 _LATER = re.compile(r"\b(?:if|when|once|after|left|unused|old|extra|tests?|checks?)\b", re.IGNORECASE)
+_QUOTING = re.compile('The label says: |["\u201c\u201d]')
 _IT = re.compile(r"\b(?:it|them|this (?:medicine|drug|pill|one))\b", re.IGNORECASE)
 
 
@@ -58,6 +61,18 @@ def unclear_words(parsed: ParsedPlan) -> Iterator[CheckResult]:
                 "cannot be compared with it."
             )
             yield CheckResult("unknown", message, drug.evidence, answers=(CONFIRM,))
+        if _is_repeated_like_a_rescue(action, drug):
+            message = (
+                f"{drug.name}: the words have it repeated within minutes, and it is no rescue drug. "
+                "How often may it be taken, and how much in a day?"
+            )
+            yield CheckResult("unknown", message, drug.evidence, who_mends([drug]), answers=(DOSE, CONFIRM))
+
+
+def _is_repeated_like_a_rescue(action: Action, drug: Instruction) -> bool:
+    is_a_rescue = not formulary().members("rescue", "hypoglycemia-rescue").isdisjoint(drug.drug.parts)
+    directions = _QUOTING.sub("", action.details)
+    return drug.is_taken and not is_a_rescue and parse(directions).repeats_freely
 
 
 def _unclear(action: Action, drug: Instruction, parsed: ParsedPlan) -> Iterator[str]:

@@ -15,6 +15,8 @@ from schemas.dosing import Dose
 _RESCUE_HOURS = 0.25
 # A larger number with no unit may be a weight (Homeward policy).
 _MOST_IN_A_ROW = 4
+# A dose that is being adjusted is kept for at least this long (Homeward policy).
+_DAYS_TO_TAKE_EFFECT = 14
 _INSTRUCTS = {"VERB", "THEN", "CHANGE", "STOP", "EXCEPT", "HOLD", "ALTERNATING", "PLUS"}
 _JOINS_CLAUSES = {",", ":", "-", "AND", "ASIDE", "IF"}
 _SETS_A_RATE = {"FREQUENCY", "DAILY", "DAYS_A_WEEK", "EVERY_OTHER", "TIME", "BARE_TIME", "WEEKDAYS"}
@@ -32,8 +34,9 @@ def is_comment(text: str, words: list[Token], dosing: list[Token]) -> bool:
     kinds = {token.kind for token in rest}
     if kind == "looks_back":
         return kinds.isdisjoint(_INSTRUCTS) and not _has_a_second_dosing(rest)
+    if kind == "keeps" and _may_be_an_end(text, rest):
+        return False
     if kind in ("keeps", "forbids"):
-        # "Stay on this dose for 2 weeks" is no end: to read it as one would stop the medicine.
         return kinds.isdisjoint({*_INSTRUCTS, *DOSE_KINDS, *_SETS_A_RATE})
     if kind == "stops_for_help":
         is_for_a_sign = not kinds.isdisjoint({"IF", "FOR"})
@@ -43,12 +46,18 @@ def is_comment(text: str, words: list[Token], dosing: list[Token]) -> bool:
     if kind == "repeats":
         return kinds.isdisjoint({*_INSTRUCTS, *DOSE_KINDS}) and _is_a_rescue(text, rest, dosing)
     if kind == "next_dose":
-        return kinds.isdisjoint({*_INSTRUCTS, *DOSE_KINDS, *_NAMES_A_DAY}) and _is_by_tomorrow(rest)
+        is_plain = kinds.isdisjoint({*_INSTRUCTS, *DOSE_KINDS, *_NAMES_A_DAY})
+        return is_plain and _is_by_tomorrow(rest) and _is_taken_every_day(dosing)
     # "Cardiology will titrate it" leaves the patient nothing to work out.
     is_left_to_them = words and _A_CLINICIAN_WILL.match(text, words[0].start)
     return bool(is_left_to_them) and kinds.isdisjoint(
         {*DOSE_KINDS, *TIMING_KINDS, *_JOINS_CLAUSES - {"ASIDE"}, "NUMBER", "VERB", "STOP", "HOLD"}
     )
+
+
+def is_an_uncapped_repeat(text: str, words: list[Token]) -> bool:
+    """Of a comment. It is safe only for a rescue drug, and the parser does not know the drug."""
+    return opening(text, words)[0] == "repeats" and not _is_capped(text)
 
 
 def with_restated_dose(text: str, words: list[Token], dosing: list[Token]) -> list[Token] | None:
@@ -86,6 +95,24 @@ def _has_a_second_dosing(words: list[Token]) -> bool:
     return doses > 1 or any(token.kind in {*DOSE_KINDS, *TIMING_KINDS, "NUMBER"} for token in words[joint:])
 
 
+def _may_be_an_end(text: str, words: list[Token]) -> bool:
+    """ "Stay on this dose for 4 weeks" waits for its effect. "For 3 days only" leaves open what follows."""
+    is_brief = any(token.kind == "LENGTH" and token.value[1] < _DAYS_TO_TAKE_EFFECT for token in words)
+    is_all = any(text[token.start : token.end].lower() in ("only", "just") for token in words)
+    return is_brief or is_all or any(token.kind == "ENDS" for token in words)
+
+
+def _is_taken_every_day(dosing: list[Token]) -> bool:
+    """After a weekly dose, "next dose tomorrow" is a daily one."""
+    if any(token.kind in ("DAYS_A_WEEK", "EVERY_OTHER", "WEEKDAYS") for token in dosing):
+        return False
+    return all(_hours(token) <= 24 for token in dosing if token.kind == "FREQUENCY")
+
+
+def _is_capped(text: str) -> bool:
+    return any(token.kind == "LIMIT" and token.value.hours == 24 for token in phrases(text))
+
+
 def _is_by_tomorrow(words: list[Token]) -> bool:
     """A later start is a pause, which a person must see."""
     days = [token for token in words if token.kind in ("NOW", "DEADLINE")]
@@ -99,8 +126,7 @@ def _is_a_rescue(text: str, words: list[Token], dosing: list[Token]) -> bool:
         return False
     is_in_need = any(token.kind in ("AS_NEEDED", "IF") for token in (*dosing, *words))
     gaps = [_hours(token) for token in words if token.kind in {"DEADLINE", *_SETS_A_RATE}]
-    is_capped = any(token.kind == "LIMIT" for token in phrases(text))
-    return bool(is_in_need and gaps) and (max(gaps) <= _RESCUE_HOURS or (is_capped and max(gaps) < 24))
+    return bool(is_in_need and gaps) and (max(gaps) <= _RESCUE_HOURS or (_is_capped(text) and max(gaps) < 24))
 
 
 def _hours(token: Token) -> float:

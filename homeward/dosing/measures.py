@@ -93,6 +93,11 @@ def is_wrong_volume(dose: Dose, parts: tuple[str, ...], *products: str) -> bool:
         return False
     poured = measure(Dose(amount=volume, strength=dose.strength), parts, *products)
     meant = measure(dose, parts, *products)
+    weights = [_span(each).high for each in stated if each.unit in MILLIGRAMS_IN and len(each.values) == 1]
+    # One figure for a combination may be of either part: co-trimoxazole is dosed by its trimethoprim.
+    of_parts = [span.high for (unit, _), span in poured.items() if unit == "mg"]
+    if any(math.isclose(weight, part, rel_tol=_ROUNDED_VOLUME) for weight in weights for part in of_parts):
+        return False
     return any(
         not math.isclose(poured[each].high, meant[each].high, rel_tol=_ROUNDED_VOLUME)
         for each in poured.keys() & meant.keys()

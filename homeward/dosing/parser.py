@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
-from homeward.dosing.comments import is_comment, with_restated_dose
+from homeward.dosing.comments import is_an_uncapped_repeat, is_comment, with_restated_dose
 from homeward.dosing.grammar import phrases
 from homeward.dosing.rates import per_day
 from homeward.dosing.steps import DOSE_KINDS, TIMING_KINDS, read_steps
@@ -35,6 +35,8 @@ class Parsed:
     notes: tuple[str, ...] = ()
     # Words that bear on an amount or a time, and were not understood. With any, `dosing` is only a part.
     unread: tuple[str, ...] = ()
+    # A note says to repeat the dose within minutes, and nothing limits the day's doses.
+    repeats_freely: bool = False
 
 
 @lru_cache(maxsize=16384)
@@ -54,6 +56,7 @@ class _Parser:
         self.has_dose = False
         self.has_timing = False
         self.has_ended = False
+        self.repeats_freely = False
 
     def parsed(self) -> Parsed:
         found = list(phrases(self.text))
@@ -72,7 +75,8 @@ class _Parser:
             sliding_scale=any(token.kind == "SCALE" for token in found),
             purpose=self.purpose,
         )
-        return Parsed(dosing, tuple(dict.fromkeys(self.notes)), tuple(dict.fromkeys(self.unread)))
+        notes, unread = tuple(dict.fromkeys(self.notes)), tuple(dict.fromkeys(self.unread))
+        return Parsed(dosing, notes, unread, self.repeats_freely)
 
     def _sentence(self, sentence: list[Token]) -> None:
         *words, stop = sentence
@@ -86,7 +90,8 @@ class _Parser:
             return
         if words and words[0].kind == "WORD" and self.has_timing and self.has_dose:
             # "Weigh yourself every morning" is not about the medicine.
-            gives_the_length = "LENGTH" in kinds and not _has(self.kept, frozenset({"LENGTH"}))
+            ends = frozenset({"LENGTH", "ENDS"})
+            gives_the_length = not kinds.isdisjoint(ends) and not _has(self.kept, ends)
             changes_it = not kinds.isdisjoint({*DOSE_KINDS, "CHANGE", "STOP", "EXCEPT"})
             self._aside(words, is_telling=changes_it or gives_the_length)
             return
@@ -101,6 +106,7 @@ class _Parser:
             self.kept = restated
         elif is_comment(self.text, words, self.kept):
             self.kept += [token for token in words if token.kind == "LIMIT" and token.value.hours]
+            self.repeats_freely |= is_an_uncapped_repeat(self.text, words)
         else:
             return False
         self._note(words)

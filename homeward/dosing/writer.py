@@ -106,14 +106,16 @@ class Writer:
         return self._say("every" if is_once else "times_every", times=times, period=period)
 
     def cautions(self, dosing: Dosing) -> list[str]:
-        return [*map(self.limit, dosing.limits), *([self._holds(dosing.holds)] if dosing.holds else [])]
+        is_quick = any(step.frequency and step.frequency.unit == "minute" for step in dosing.steps)
+        limits = [self.limit(each, is_repeated_in_minutes=is_quick) for each in dosing.limits]
+        return [*limits, *([self._holds(dosing.holds)] if dosing.holds else [])]
 
-    def limit(self, limit: Limit) -> str:
+    def limit(self, limit: Limit, *, is_repeated_in_minutes: bool = False) -> str:
         amount = self.amount(limit.amount)
         if limit.hours is None:
-            # "3 doses at a time" would have the patient swallow all three of their nitroglycerin.
-            is_doses = limit.amount.unit == "dose"
-            return self._say("limit_in_a_row" if is_doses else "limit_at_once", amount=amount)
+            # "3 tablets at a time" would have the patient swallow all three of their nitroglycerin.
+            is_a_series = is_repeated_in_minutes or limit.amount.unit == "dose"
+            return self._say("limit_in_a_row" if is_a_series else "limit_at_once", amount=amount)
         if limit.hours < 1:
             period = self.count(round(limit.hours * 60), "minute")
         else:

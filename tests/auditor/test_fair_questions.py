@@ -93,6 +93,12 @@ def test_a_fall_in_dose_that_the_entry_demands_is_no_leap(why, is_asked):
     assert any("1/24 of the dose before" in each.message for each in audit(line).findings) is is_asked
 
 
+def test_a_fall_far_below_what_the_kidney_allows_is_still_a_leap():
+    doses = "home levetiracetam 1000 mg twice a day | rx levetiracetam 50 mg twice a day"
+    line = f"creatinine 3.0 | dx G40.909 | {doses} | change levetiracetam 50 mg twice a day"
+    assert any("1/20 of the dose before" in each.message for each in audit(line).findings)
+
+
 def planned(*resources):
     stay = snapshot(*resources)
     plan = protocol_plan(Brief(stay, DEFAULT))

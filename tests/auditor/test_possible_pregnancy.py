@@ -19,7 +19,7 @@ def outcomes(line, rule):
         (f"{YOUNG} | hcg 9", True),
         (f"{YOUNG} | hcg 900 | dx C56.9", True),
         (f"{YOUNG} | hcg 2", False),
-        ("age 51 | hcg 9", False),
+        ("age 43 | hcg 13", True),
         ("age 74 | hcg 900", False),
         ("age 27 | male | hcg 900", False),
         (f"{YOUNG} | hcg 900 | dx Z33.1", False),
@@ -55,3 +55,9 @@ def test_a_level_is_known_by_its_name_and_is_no_diagnosis(name):
 def test_a_yes_or_no_test_is_known_by_its_name(name, value, is_pregnant):
     snapshot = charts.snapshot(charts.observation("", code={"text": name}, valueString=value))
     assert any("pregnancy" in each.conditions for each in snapshot.diagnoses) == is_pregnant
+
+
+def test_a_later_negative_test_does_not_undo_a_positive_one():
+    serum = charts.observation("2118-8", charts.SECOND_DAY, valueString="Positive")
+    snapshot = charts.snapshot(serum, charts.observation("2106-3", valueString="Negative"))
+    assert any("pregnancy" in each.conditions for each in snapshot.diagnoses)

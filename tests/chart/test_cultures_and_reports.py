@@ -5,7 +5,17 @@ import base64
 import pytest
 
 from tests import charts
-from tests.charts import HL7, LOINC, SECOND_DAY, SNOMED, concept, final_report, observation, snapshot
+from tests.charts import (
+    HL7,
+    LOINC,
+    SECOND_DAY,
+    SNOMED,
+    attachment,
+    concept,
+    final_report,
+    observation,
+    snapshot,
+)
 
 URINE_CULTURE, CIPROFLOXACIN = "630-4", "18906-8"
 AFTER_DISCHARGE = "2025-03-27T06:00:00-05:00"
@@ -203,7 +213,7 @@ def test_a_denial_runs_to_the_end_of_its_list(words, kinds):
     [
         ("Salmonella, Shigella, Campylobacter and C. difficile not detected.", 0),
         ("C. difficile, Salmonella, and Shigella were all negative.", 0),
-        ("Salmonella detected, C. difficile, Shigella and Giardia not detected.", 1),
+        ("Salmonella detected, C. difficile, Shigella and Yersinia not detected.", 1),
         ("Positive for C. difficile, Salmonella and Shigella not detected.", 1),
         ("Heavy growth of Salmonella, Shigella and Campylobacter not isolated.", 1),
         ("C. difficile, Salmonella not detected.", 1),
@@ -212,3 +222,37 @@ def test_a_denial_runs_to_the_end_of_its_list(words, kinds):
 )
 def test_a_denial_after_a_list_covers_the_list(conclusion, count):
     assert len(grew(final_report("Stool culture", conclusion))) == count
+
+
+@pytest.mark.parametrize(
+    ("conclusion", "organism"),
+    [
+        ("Staphylococcus aureus, mecA and vanA not detected.", "Staphylococcus aureus"),
+        ("Staphylococcus aureus, MRSA and VRE not detected.", "Staphylococcus aureus"),
+        ("Staphylococcus aureus PBP2a negative.", "Staphylococcus aureus"),
+        ("Escherichia coli, ESBL and carbapenemase not detected.", "Escherichia coli"),
+        ("Escherichia coli ESBL not detected.", "Escherichia coli"),
+    ],
+)
+def test_the_denial_of_a_marker_leaves_its_organism(conclusion, organism):
+    assert list(grew(final_report("Blood culture", conclusion))) == [organism]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Invasive ductal carcinoma, ER and PR negative.",
+        "Invasive ductal carcinoma triple-negative.",
+        "Adenocarcinoma, margins and lymph nodes negative.",
+        "Adenocarcinoma margins are negative.",
+    ],
+)
+def test_the_denial_of_a_margin_or_a_receptor_leaves_its_cancer(words):
+    (report,) = snapshot(final_report("Surgical pathology", words)).reports
+    assert len(report.findings) == 1
+
+
+def test_a_finding_in_a_cover_note_is_read():
+    cover = attachment("Acute pulmonary embolism. See the full report in PACS.")
+    (report,) = snapshot(final_report("CT chest", "Emphysema.", presentedForm=[cover])).reports
+    assert [finding.words for finding in report.findings] == ["Acute pulmonary embolism"]

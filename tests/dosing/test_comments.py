@@ -54,6 +54,11 @@ def test_a_comment_reaches_the_patient_whole_and_changes_nothing(dosing, sentenc
         (STANDING, "Remain on this dose for 3 weeks, then double it"),
         (STANDING, "Remain on this dose for 3 weeks. Then take 40 mg twice daily"),
         (STANDING, "Stay on 40 mg"),
+        (STANDING, "Stay on this dose for 3 days"),
+        (STANDING, "Stay on this dose for 4 weeks only"),
+        (STANDING, "Stay on this dose until March 28"),
+        ("15 mg once a week", "Next dose tomorrow morning"),
+        ("20 mg daily", "Take twice daily"),
         (STANDING, "You had 40 mg here, now 10 mg"),
         (STANDING, "You finished the load so take 10 mg"),
         (STANDING, "Next dose in 5 days"),
@@ -73,9 +78,24 @@ def test_words_that_could_change_the_dose_go_to_a_person(dosing, sentence):
     assert parse(f"{dosing}. {sentence}.").unread
 
 
-def test_a_limit_on_doses_is_not_worded_as_one_large_dose():
-    dosing = parse("0.4 mg every 5 minutes as needed, up to 3 doses").dosing
-    assert list(english().cautions(dosing)) == ["Take no more than 3 doses in a row."]
+@pytest.mark.parametrize("most", ["3 doses", "3 tablets", "1.2 mg"])
+def test_a_limit_on_doses_is_not_worded_as_one_large_dose(most):
+    dosing = parse(f"0.4 mg every 5 minutes as needed, up to {most}").dosing
+    assert list(english().cautions(dosing)) == [f"Take no more than {most} in a row."]
+
+
+@pytest.mark.parametrize(
+    ("product", "directions", "is_asked"),
+    [
+        ("morphine", "15 mg by mouth as needed for 3 days. Repeat every 10 minutes.", True),
+        ("zolpidem", "5 mg by mouth as needed. Repeat every 15 minutes, up to 3 doses.", True),
+        ("nitroglycerin", "0.4 mg under the tongue as needed. Repeat every 5 minutes, up to 3 doses.", False),
+    ],
+)
+def test_only_a_rescue_drug_is_repeated_within_minutes(product, directions, is_asked):
+    stay = snapshot(prescription(product, directions))
+    asked = homeward.audit(protocol_plan(Brief(stay, DEFAULT)), stay).blocking("fail", "unknown")
+    assert any("repeated within minutes" in each.message for each in asked) is is_asked
 
 
 def test_a_liquids_strength_is_no_step_of_its_own():
@@ -97,6 +117,7 @@ def test_a_count_of_doses_that_fits_the_course_is_read():
         ("famotidine 40 mg/5 mL suspension", "20 mg twice daily. This is 25 mL.", "give a volume"),
         ("famotidine 40 mg/5 mL suspension", "20 mg twice daily. That is 1 teaspoon.", "give a volume"),
         ("famotidine 40 mg/5 mL suspension", "Take 5 mL (20 mg) twice daily.", "give a volume"),
+        ("Bactrim 200-40 mg/5 mL suspension", "160 mg twice daily for 3 days. That is 20 mL.", None),
         ("famotidine 40 mg tablet", "20 mg twice daily. That is half a tablet.", None),
         ("famotidine 40 mg tablet", "20 mg twice daily. That is 2 tablets.", "count tablets"),
     ],

@@ -25,6 +25,9 @@ def scan(text, issued=AFTER_THE_SUMMARY, name="CT abdomen", **fields):
         scan(f"{FIRST_READ} On over-read the left ovary is twisted.", THIRD_DAY),
         scan(f"ADDENDUM: I agree, but the left ovary is twisted.\nORIGINAL REPORT:\n{FIRST_READ}"),
         scan(f"{FIRST_READ} Addendum: Discussed with Dr. Example that the left ovary is twisted."),
+        scan(f"Preliminary read, no discrepancy. {FIRST_READ}\nADDENDUM: The left ovary is twisted."),
+        scan(f"{FIRST_READ}\nADDENDUM: No abscess, the left ovary is twisted."),
+        scan(f"{FIRST_READ} On over-read the left ovary is twisted, discussed with: the resident."),
         scan("The left ovary is twisted.", status="corrected"),
         note("The left ovary is twisted.", "Radiology addendum", date=AFTER_THE_SUMMARY),
         note("Signing off.\nAddendum: the left ovary is twisted.", "Consult", date=AFTER_THE_SUMMARY),
@@ -58,6 +61,20 @@ def test_only_a_note_written_after_the_addendum_can_take_it_up():
     summary = note("The scan also showed a hiatal hernia.")
     assert questions(summary, scan(text, THIRD_DAY)) == []
     assert len(questions(summary, scan(text))) == 1
+
+
+@pytest.mark.parametrize("summary", ["The scan showed no ovarian torsion.", "She had an ovarian cyst."])
+def test_a_note_that_denies_it_or_shares_one_word_has_not_taken_it_up(summary):
+    (question,) = questions(note(summary), scan(f"{FIRST_READ}\nADDENDUM: Left ovarian torsion.", THIRD_DAY))
+    assert "torsion" in question
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Leg length discrepancy of 1 cm. Mild wear.", "Stains will be reported in an addendum. Benign mucosa."],
+)
+def test_the_word_alone_opens_no_addendum(text):
+    assert questions(SUMMARY, scan(text)) == []
 
 
 def test_each_amended_report_is_one_question_even_if_its_finding_is_a_known_one():

@@ -141,6 +141,9 @@ def test_an_instruction_that_changes_no_medicine_is_quoted_whole(words):
         "Hold tacrolimus if you have diarrhea",
         "Take amlodipine twice a day with food",
         "Wait on the amlodipine until your visit",
+        "If the top number is more than 160 take amlodipine 20 mg",
+        "Do not take tacrolimus if you have a headache",
+        "Do not take more than 40 mg of amlodipine a day",
     ],
 )
 def test_one_that_would_change_a_medicine_is_a_question_and_is_not_quoted(words):
@@ -148,6 +151,13 @@ def test_one_that_would_change_a_medicine_is_a_question_and_is_not_quoted(words)
     (question,) = result.blocking("fail", "unknown")
     assert words in question.message
     assert about(plan, words) == []
+
+
+@pytest.mark.parametrize(
+    "words", ["If Tylenol does not help take ibuprofen", "Do not take more than 6000 mg of Tylenol a day"]
+)
+def test_a_pain_pill_that_nobody_audited_is_not_quoted_to_the_patient(words):
+    assert about(planned(note(f"INSTRUCTIONS:\n{words}."))[0], words) == []
 
 
 def test_a_drug_that_an_instruction_takes_for_granted_is_asked_about_unless_it_is_a_pain_pill():
@@ -205,6 +215,8 @@ def test_a_remark_gives_its_order_a_deadline(name, remark, days):
         ("History and physical", "Was homeless as a young man, now rents a flat."),
         ("Discharge summary", "INSTRUCTIONS: Hold amlodipine and call if you feel faint."),
         ("Nurse note", "Unable to name the pill at first, now able. Cannot come Friday, rescheduled."),
+        ("Nurse note", "Takes her pills with applesauce."),
+        ("Nurse note", "He can take his life vest off to shower."),
         ("Nurse note", "Had a brown BM, no black or bloody stools. New dressing on. Has not had lunch."),
     ],
 )
@@ -219,6 +231,12 @@ def test_ordinary_words_of_a_sound_stay_raise_no_question(kind, words):
         ("Therapy note", "Needs two liters but does not qualify for home oxygen."),
         ("Discharge summary", "INSTRUCTIONS: Stop amlodipine and call if you feel faint."),
         ("Discharge summary", "INSTRUCTIONS: Hold amlodipine for 3 days and call if you feel faint."),
+        ("Discharge summary", "INSTRUCTIONS: Hold amlodipine and call if you have questions."),
+        ("Discharge summary", "INSTRUCTIONS: Hold amlodipine and call if the dizziness comes back."),
+        ("Nurse note", "Worsening belly pain, not yet resolved. New vomiting, not fully relieved by Zofran."),
+        ("Nurse note", "New numb face, headache resolved. She cannot stand, though the dizziness resolved."),
+        ("Nurse note", "Stool not formed and tarry."),
+        ("Nurse note", "Her nephew takes her pills and sells them."),
         ("Nurse note", "Unable to name the pill. Cannot come Friday, needs to be rescheduled."),
     ],
 )
@@ -260,6 +278,8 @@ def test_a_consultants_diet_for_the_first_days_does_not_go_home():
             False,
         ),
         (("Oxycodone", "5 mg every 6 hours as needed for 3 days"), "Stop oxycodone", True),
+        (("Oxycodone", "5 mg every 6 hours as needed for 3 days"), "Stop oxycodone as not tolerated", True),
+        (("Oxycodone", "5 mg every 6 hours as needed for 3 days"), "Stop oxycodone as pain has gone", True),
         (("Famotidine", "20 mg daily for 14 days"), "After that, stop famotidine", False),
         (("Famotidine", "20 mg daily"), "After that, stop famotidine", True),
     ],
@@ -271,7 +291,12 @@ def test_a_stop_that_lies_ahead_agrees_with_a_course_that_ends(order, words, is_
 
 @pytest.mark.parametrize(
     ("words", "verdict"),
-    [("He could not afford amlodipine.", "pass"), ("He still cannot afford amlodipine.", "rejected")],
+    [
+        ("He came in because he could not afford amlodipine.", "pass"),
+        ("HPI: He could not afford amlodipine.\nHOSPITAL COURSE: He did well.", "pass"),
+        ("The copay card was rejected and he could not afford amlodipine.", "rejected"),
+        ("He still cannot afford amlodipine.", "rejected"),
+    ],
 )
 def test_a_summarys_history_does_not_reopen_a_barrier_that_was_settled(words, verdict):
     settled = note("Amlodipine was filled and is in hand.", "Social work note", date=SECOND_DAY)

@@ -17,13 +17,21 @@ _POINTS_ELSEWHERE = re.compile(
 _LONGEST_COVER_NOTE = 120
 
 
+class CoverNoteError(UnreadableError):
+    """The text only points to the real one. Its few `words` may still name a finding."""
+
+    def __init__(self, cause: UnreadableError, words: str) -> None:
+        super().__init__(str(cause))
+        self.words = words
+
+
 def attached_text(record: Json) -> str:
     """Attachments of different types are one text in several formats, so the first that reads will do."""
     by_type: dict[str, list[Json]] = {}
     for attachment in attachments_of(record):
         whole = _with_contained_content(record, attachment)
         by_type.setdefault(str(whole.get("contentType")), []).append(whole)
-    failure = UnreadableError("its text was not given")
+    failure, cover = UnreadableError("its text was not given"), ""
     for _, parts in sorted(by_type.items(), key=lambda each: "pdf" in each[0]):
         try:
             text = "\n\n".join(map(text_of_attachment, parts))
@@ -32,7 +40,8 @@ def attached_text(record: Json) -> str:
             continue
         if text.strip() and not points_elsewhere(text):
             return text
-    raise failure
+        cover = cover or text.strip()
+    raise CoverNoteError(failure, cover) if cover else failure
 
 
 def points_elsewhere(text: str) -> bool:

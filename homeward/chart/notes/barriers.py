@@ -32,6 +32,15 @@ _NOT_YET = re.compile(
     r"(?:\b(?:no|not|never|cannot|until|once|when|if|unless|before|pending|be|un\w+ed)\b|n't)[^.;,]*$",
     re.IGNORECASE,
 )
+_BEFORE_THE_STAY = re.compile(
+    r"\b(?:(?:before|prior to) (?:this )?admission|presented|admitted|came in"
+    r"|had (?:stopped|missed|run out|not been))\b",
+    re.IGNORECASE,
+)
+_IN_THE_PAST = re.compile(r"\b(?:could|couldn't|was|were|had|ran)\b", re.IGNORECASE)
+_STILL_SO = re.compile(
+    r"\b(?:is|are|has|cannot|can't|will|won't|still|remains?|again|today|now)\b", re.IGNORECASE
+)
 _SENTENCES_BEFORE = 2
 
 
@@ -58,7 +67,7 @@ def barriers_at(passages: Sequence[Passage], at: int, note: Note) -> Iterator[Sa
         if not is_over and (not _counts_here(barrier, passage, note) or (is_vague and is_named_plainly)):
             continue
         said = Said("barrier", quoted(passage.text, 0, len(passage.text), place), key, settles=is_over)
-        said.is_vague = is_vague
+        said.is_vague, said.is_history = is_vague, _is_history(passage)
         core = next(
             (passage.words_of(each) for each in passage.clauses if not is_over and place < each.end), ""
         )
@@ -67,6 +76,12 @@ def barriers_at(passages: Sequence[Passage], at: int, note: Note) -> Iterator[Sa
             _add_its_context(said, before, passage, note)
         if said.about or is_over or barrier.about is None or barrier.stands_alone:
             yield said
+
+
+def _is_history(passage: Passage) -> bool:
+    """The past tense is not enough: "the copay card was rejected" happened on the ward."""
+    is_from_before = passage.section == "history" or _BEFORE_THE_STAY.search(passage.text)
+    return bool(is_from_before and _IN_THE_PAST.search(passage.text) and not _STILL_SO.search(passage.text))
 
 
 def _counts_here(barrier: Barrier, passage: Passage, note: Note) -> bool:

@@ -19,6 +19,14 @@ AHEAD_SECTIONS = frozenset(
 LISTING_SECTIONS = ("follow_up", "orders", "services", "instructions")
 # With one of its strengths, "ASA" is no anesthetic class.
 _ASPIRIN = re.compile(r"\bASA (?:75|81|162|325)\b")
+_REASON_TO_SKIP = re.compile(
+    r"(?:<|\b(?:under|below|less than)) ?\d|\b(?:low|slow|faint|dizz|light.?headed|vomit|diarrh|dehydrat)"
+    r"|\b(?:cannot|can't|unable to) (?:eat|drink|keep)",
+    re.IGNORECASE,
+)
+_HAS_HAPPENED_BEFORE = re.compile(
+    r"\b(?:again|back|recurs?|returns?|still|continues?|persists?|wors\w+)\b", re.I
+)
 _NO_DRUGS = ("oxygen", "glucose", "saline", "ns", "lr", "lipase", "amylase", "albumin", "caffeine")
 
 
@@ -35,6 +43,8 @@ class Said:
     # It says in so many words that it is for after the discharge, or for good.
     is_lasting: bool = False
     is_a_hold: bool = False
+    # Of a barrier that is told as part of why the patient came in.
+    is_history: bool = False
     # It says that the thing is over: a drug resumed, a result back, equipment delivered.
     settles: bool = False
     pointed_out_by_model: bool = False
@@ -88,20 +98,22 @@ class Passage:
         following = self.clauses[at + 1 : at + 2]
         is_tail = any(each.own.place_of("if") == 0 and each.joint == "," for each in following)
         return (
-            _is_a_sick_day_rule(clause, following)
+            self._is_a_sick_day_rule(clause, following)
             or (clause.own.has("if") and not {"sooner", "earlier"} & set(words))
             or is_tail
         )
 
+    def _is_a_sick_day_rule(self, clause: Clause, following: list[Clause]) -> bool:
+        """In "hold it and call if your pulse is slow" the "if" governs both. Another "if" may not."""
+        calls = [each for each in following if each.joint == "and" and each.own.comes_before("call", "if")]
+        has_no_end = not clause.own.has("lasting") and "for" not in clause.own.words
+        if not (calls and clause.own.place_of("hold") == 0 and has_no_end):
+            return False
+        condition = self.text[calls[0].start :]
+        return bool(_REASON_TO_SKIP.search(condition)) and not _HAS_HAPPENED_BEFORE.search(condition)
+
     def quote(self, start: int, end: int, around: int | None = None) -> str:
         return quoted(self.text, start, end, around)
-
-
-def _is_a_sick_day_rule(clause: Clause, following: list[Clause]) -> bool:
-    """In "hold it and call if your pulse is slow", the "if" governs both."""
-    is_a_call = any(each.joint == "and" and each.own.comes_before("call", "if") for each in following)
-    has_no_end = not clause.own.has("lasting") and "for" not in clause.own.words
-    return is_a_call and clause.own.place_of("hold") == 0 and has_no_end
 
 
 def quoted(text: str, start: int, end: int, around: int | None = None) -> str:

@@ -15,7 +15,12 @@ Stance = Literal["take", "stop", "resumed", "given", "none"]
 _REFERS_BACK = ("it", "this", "was", "is", "has", "were", "will", "should", "stopped", "discontinued", "held")
 # With these, "do not take" sets a limit, and stops nothing.
 _LIMITS = frozenset({"with", "more", "within", "while", "exceed"})
-_AS_THE_PAIN_EASES = re.compile(r"\b(?:as|when|once) (?:\w+ ){0,2}(?:pain|able|tolerated)\b", re.IGNORECASE)
+# Only of what is still to come: "as her pain has resolved" gives the reason for a stop.
+_AS_THE_PAIN_EASES = re.compile(
+    r"\b(?:as|when|once) (?:able|tolerated)\b|\b(?:when|once) (?:\w+ )?pain\b"
+    r"|\bas (?:\w+ )?pain (?:allows|permits|improves|eases|lessens|subsides|decreases|resolves|gets)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass

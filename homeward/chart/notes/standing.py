@@ -34,10 +34,6 @@ _FORBIDS = re.compile(
 # A consultant's "NPO after midnight" and "call IR if it bleeds" are orders to the staff.
 _FOR_THE_WARD = re.compile(r"\b(?:midnight|mn|tonight|tomorrow|page|call (?:ir|md|icu|rrt))\b", re.IGNORECASE)
 _FOR_A_FEW_DAYS = re.compile(r"\b(?:today|advance|npo (?:until|for|pending))\b", re.IGNORECASE)
-_IN_THE_PAST = re.compile(r"\b(?:could|couldn't|was|were|had|ran)\b", re.IGNORECASE)
-_STILL_SO = re.compile(
-    r"\b(?:is|are|has|cannot|can't|will|won't|still|remains?|again|today|now)\b", re.IGNORECASE
-)
 _LIMITS = (
     *("diet", "fluids", "weight bearing", "weighing", "lifting", "driving", "code status"),
     *(WARNING_SIGNS, HOW_TO_TAKE),
@@ -89,11 +85,10 @@ def _retells_what_is_settled(heard: Heard, settled: list[Said]) -> bool:
     said = heard.said
     if said.kind != "barrier" or heard.note.role != "summary":
         return False
-    is_history = _IN_THE_PAST.search(said.quote) and not _STILL_SO.search(said.quote)
     alike = [
         each for each in settled if each.subject == said.subject and each.ingredients == said.ingredients
     ]
-    return bool(is_history and said.ingredients and alike)
+    return bool(said.is_history and said.ingredients and alike)
 
 
 def _topic(said: Said) -> Hashable:

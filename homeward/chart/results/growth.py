@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
 
-from homeward.chart.results.negation import is_denied, sentences
+from homeward.chart.results.negation import denied_as_a_list, is_denied, sentences
 from homeward.knowledge.entries.library import built_in_knowledge
 from homeward.knowledge.terminology.antimicrobials import agents_in
 from schemas.results import Organism
@@ -84,7 +84,7 @@ class Growth:
         for sentence in sentences(text):
             named = _organisms_in(sentence)
             is_named = is_named or bool(named)
-            asserted = [(found, kind) for found, kind in named if not is_denied(sentence, *found.span())]
+            asserted = _asserted(sentence, named)
             if (named and not asserted) or _DISCLAIMER.search(sentence):
                 continue
             self._read_sentence(sentence, asserted)
@@ -108,6 +108,27 @@ class Growth:
             for at, agent, verdict in verdicts:
                 if start <= at < end:
                     self.current.note(agent, verdict)
+
+
+def _asserted(sentence: str, named: list[tuple[re.Match[str], str]]) -> list[tuple[re.Match[str], str]]:
+    """The denial of a trait or a strain, as in "E. coli, ESBL not detected", is not of its organism."""
+    entries = built_in_knowledge().organisms
+    kinds = {kind for _, kind in named}
+    details = [
+        found.span()
+        for found, kind in named
+        if entries[kind].trait or not kinds.isdisjoint(with_wider_kinds(kind) - {kind})
+    ]
+    organisms = [found.span() for found, _ in named if found.span() not in details]
+    listed = {*denied_as_a_list(sentence, organisms), *denied_as_a_list(sentence, details)}
+    asserted = []
+    for found, kind in named:
+        is_a_detail = found.span() in details
+        next_detail = next((start for start, _ in details if start > found.start()), None)
+        own_words = sentence if is_a_detail else sentence[:next_detail]
+        if found.span() not in listed and not is_denied(own_words, *found.span()):
+            asserted.append((found, kind))
+    return asserted
 
 
 def verdict_in(text: str) -> Verdict | None:

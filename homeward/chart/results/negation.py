@@ -1,6 +1,9 @@
 """Whether a report asserts what it names, by NegEx (Chapman et al., J Biomed Inform 2001;34:301)."""
 
 import re
+from collections.abc import Sequence
+
+Span = tuple[int, int]
 
 # These hold a negating word, and deny nothing.
 _NOT_A_DENIAL = re.compile(
@@ -28,19 +31,26 @@ _ITEM_OF_A_DENIAL = re.compile(
     r", ?(?:large|small|new) [a-z ,-]{1,60}\b(?:or|nor) [a-z -]{1,40}$", re.IGNORECASE
 )
 _WITHIN = re.compile(r"\b(?:not|no|negative|non-?reactive)\b", re.IGNORECASE)
+# In "MRSA PCR negative" these name the test. Any other word is itself what is negative, as margins are.
+_OF_THE_TEST = (
+    r"(?:\s+(?:toxins?|antigen|ag|pcr|naa?t|[dr]na|eia|screen\w*|test\w*|assay|cultures?|swab|stain|smear"
+    r"|nares|antibod\w+|ig[gm]|serology|species|spp?\.?|results?|work-?up|study|studies|scan"
+    r"|is|was|are|were|remains))*"
+)
 _AFTER = re.compile(
     r"[\w\s/()-]{0,30}?\b(?:absent|resolved|excluded|ruled out|unlikely|(?:not|no longer) (?:\w+ly )?"
     r"(?:seen|identified|present|detected|isolated|found|visuali[sz]ed|demonstrated|evident"
     r"|needed|required|indicated|recommended|necessary))\b"
-    r"|[\w\s]{0,20}[:=-]\s*(?:none|no|neg(?:ative)?|absent|not \w+|non-?reactive)\W*(?:$|seen|identified)"
-    r"|\s*(?:\w+ )?\(?(?:(?:is|are|were|all|both) )*(?:neg(?:ative)?|non-?reactive)\b(?! for)",
+    r"|[\w\s]{0,20}(?:[:=]|\s-)\s*(?:none|no|neg(?:ative)?|absent|not \w+|non-?reactive)"
+    r"\W*(?:$|seen|identified)"
+    rf"|\w*{_OF_THE_TEST}[\s(-]*(?:neg(?:ative)?|non-?reactive)\b(?! for)",
     re.IGNORECASE,
 )
 # A panel's "A, B and C not detected". Only a laboratory's verbs count, since a radiologist's
 # "lung mass, effusion and pneumothorax not seen" may assert the first.
-_ITEM = r"[\w ./()-]{1,40}?"
-_REST_OF_A_DENIED_LIST = re.compile(
-    rf"(?:{_ITEM})??(?:, {_ITEM}){{0,25}},? (?:and|or) {_ITEM}[ :-]+(?:(?:are|were|all|both) )*"
+_BETWEEN_ITEMS = re.compile(rf"{_OF_THE_TEST}(?:, |,? (?:and|or) )", re.IGNORECASE)
+_AFTER_A_LIST = re.compile(
+    rf"{_OF_THE_TEST}[ :-]+(?:(?:all|both) )?"
     r"(?:not (?:detected|isolated|recovered)|neg(?:ative)?\b(?! for)|non-?reactive)",
     re.IGNORECASE,
 )
@@ -68,16 +78,21 @@ def is_denied(sentence: str, start: int, end: int) -> bool:
         if new is None or _ITEM_OF_A_DENIAL.match(sentence, new.start()):
             return True
     after = _AFTER.match(sentence, end)
-    if after and not _NEW_STATEMENT.search(after.group()):
-        return True
-    return _is_in_a_denied_list(sentence, start, end)
+    return bool(after and not _NEW_STATEMENT.search(after.group()))
 
 
-def _is_in_a_denied_list(sentence: str, start: int, end: int) -> bool:
-    if any(not found[1] for found in _ASSERTS.finditer(sentence, 0, start)):
-        return False
-    rest = _REST_OF_A_DENIED_LIST.match(sentence, end)
-    if rest is None or _ASSERTS.search(rest.group()) or _NEW_STATEMENT.search(rest.group()):
-        return False
+def denied_as_a_list(sentence: str, alike: Sequence[Span]) -> list[Span]:
+    """Of names of one kind, in order, those that stand in a list with its denial after it.
+
+    Any other item ends the list, since "S. aureus, mecA and vanA not detected" has found the first.
+    """
+    last = next((at for at, (_, end) in enumerate(alike) if _AFTER_A_LIST.match(sentence, end)), 0)
+    first = last
+    while first and _BETWEEN_ITEMS.fullmatch(sentence, alike[first - 1][1], alike[first][0]):
+        first -= 1
+    if first == last or any(not found[1] for found in _ASSERTS.finditer(sentence, 0, alike[first][0])):
+        return []
     # "A, and B not detected" is two statements, where "A, B, and C" is a list.
-    return sentence.count(",", 0, rest.end()) > 1 or not re.search(", (?:and|or) ", rest.group())
+    joint = sentence[alike[last - 1][1] : alike[last][0]]
+    is_a_list = re.search(r"\b(?:and|or) $", joint) and (last - first > 1 or "," not in joint)
+    return list(alike[first : last + 1]) if is_a_list else []

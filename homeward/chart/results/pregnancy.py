@@ -31,7 +31,7 @@ _YOUNGEST = 10
 
 
 def pregnancy(stay: StayChart) -> list[Diagnosis]:
-    """The latest of them stands."""
+    """The latest of them stands, but only a recorded status can undo a positive test."""
     _, name, reference = max(stay.read("Observation", partial(_sign, stay)), default=(stay.as_of, "", ""))
     diagnosis = Diagnosis(reference=reference, name=name, conditions=["pregnancy"], this_stay=False)
     return [diagnosis] if name else []
@@ -59,11 +59,13 @@ def _sign(stay: StayChart, observation: Json) -> tuple[datetime, str, str] | Non
     if not is_status and stay.patient and (age(stay, stay.patient) or 0) < _YOUNGEST:
         return None  # A newborn's gestational age is its own.
     name = _status(stay, observation["valueCodeableConcept"]) if is_status else _finding(observation, kinds)
+    if not (name or is_status):
+        return None
     return when.earliest if when else stay.start or stay.as_of, name, reference_to(observation)
 
 
 def _is_a_test_by_name(observation: Json) -> bool:
-    """Only one that says yes or no, so that a later level or "see note" does not undo a positive test."""
+    """Only one that says yes or no. A level is read as a result."""
     if _answers(observation).isdisjoint(_POSITIVE | _NEGATIVE):
         return False
     name = " ".join(names(observation.get("code")))

@@ -3,7 +3,7 @@
 import re
 
 from homeward.chart.concepts import UnreadableError, codes, names
-from homeward.chart.notes.attachments import attached_text
+from homeward.chart.notes.attachments import CoverNoteError, attached_text
 from homeward.chart.references import Json
 
 _LONGEST = 20_000
@@ -40,6 +40,8 @@ def _attached(report: Json) -> str:
         return ""
     try:
         text = attached_text(report)
+    except CoverNoteError as cover:
+        text = cover.words
     except UnreadableError:
         return ""  # `note_unread_reports` says so.
     text = re.sub(r"[^\S\n]+", " ", text)

@@ -53,8 +53,9 @@ _WEEKS = re.compile(r"\b(\d\d?)[ -]?(?:weeks?|wks?|w\d?d?)\b|\bZ3A\.?(0[89]|[1-4
 # The second trimester lies on both sides of the rules' limit of 20 weeks, so it gives no figure.
 _TRIMESTERS = {"first trimester": 13, "third trimester": 28}
 _FERTILE_AGES = range(10, 56)
-# In mIU/mL. After 40 the pituitary makes some hCG (Snyder et al., Clin Chem 2005;51:1830).
-_MOST_HCG, _MOST_HCG_AFTER_40 = 5, 14
+# In mIU/mL. After 40 the pituitary may make more, but only an FSH tells that from a pregnancy
+# (Snyder et al., Clin Chem 2005;51:1830).
+_MOST_HCG = 5
 _EXPLAIN_HCG = ("pregnancy-ended", "ectopic-pregnancy", "molar-pregnancy")
 
 
@@ -110,7 +111,7 @@ class Case:
             return None
         if "pregnancy" in self.conditions or not self.treated_for.isdisjoint(_EXPLAIN_HCG):
             return None
-        return hcg if hcg.value > (_MOST_HCG_AFTER_40 if (age or 0) > 40 else _MOST_HCG) else None
+        return hcg if hcg.value > _MOST_HCG else None
 
     def taking(self, ingredients: frozenset[str], *, local_too: bool = False) -> list[Instruction]:
         if self.ingredients.isdisjoint(ingredients):
