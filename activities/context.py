@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import Protocol
+from typing import Protocol, TypeVar
 
+from activities.threads import in_thread
 from homeward.follow_through.timing import Deadlines
 from homeward.lifecycle.reminders import ReminderPolicy
 from homeward.lifecycle.replay_limits import ReplayLimits
@@ -19,6 +20,8 @@ from schemas.inbox import Pending
 from schemas.stay import Stay
 from schemas.workflow import NoteReader, StayOverview
 
+T = TypeVar("T")
+
 
 class OtherWorkflows(Protocol):
     """`workers/workflow_client.py` explains each."""
@@ -26,6 +29,12 @@ class OtherWorkflows(Protocol):
     async def announce(self, rows: Collection[Pending]) -> None: ...
     async def signal(self, row: Pending) -> None: ...
     async def has_ended(self, workflow_id: str, run_id: str) -> bool: ...
+
+
+class Runner(Protocol):
+    """Does work that only computes, away from the event loop."""
+
+    async def __call__(self, work: Callable[[], T], /) -> T: ...
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,7 @@ class Context:
     retry_wait: timedelta
     note_reader: NoteReader | None
     site_profile_id: int | None
+    on_second_core: Runner = in_thread
 
 
 class Activities:

@@ -9,7 +9,8 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -38,6 +39,7 @@ from schemas.inbox import Pending, Request
 from schemas.workflow import Attempt, Drafted, Fetched, InboxRow, Routing, Summarized
 from workers.client import Connected
 from workers.planners import Planners
+from workers.second_core import SecondCore
 from workers.servers import Servers
 from workers.settings import Settings
 from workers.worker import context_for, working
@@ -141,11 +143,12 @@ async def on_temporal(homeward: Connected, rows: Sequence[Pending]) -> None:
 
 
 def cpu_seconds() -> Counter[str]:
-    """Of this process and of the two servers, which are its children."""
+    """Of this process and its children, which are the two servers and the second core's process."""
     spent: Counter[str] = Counter(Python=time.process_time())
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            spent["Temporal" if child.name() == "temporal" else "Postgres"] += sum(child.cpu_times()[:4])
+            part = {"temporal": "Temporal", "postgres": "Postgres"}.get(child.name(), "Python")
+            spent[part] += sum(child.cpu_times()[:4])
     return spent
 
 
@@ -178,9 +181,11 @@ async def main(settings: Settings, servers: Servers, export: Export) -> None:
         real = await timed("Temporal, Homeward's steps", count, on_temporal(homeward, rows))
         sizes = await homeward.db.fetchrow(_SIZES)
         await timed("LangGraph, empty steps", count, in_langgraph(url, [nothing] * 7, rows))
-        steps = real_steps(context_for(homeward, settings, planners))
         again = await stored(homeward, export, request, "langgraph")
-        await timed("LangGraph, Homeward's steps", count, in_langgraph(url, steps, again))
+        with closing(SecondCore()) as core:  # A new one, which has not yet parsed these stays' sentences.
+            steps = real_steps(replace(context_for(homeward, settings, planners), on_second_core=core.run))
+            await in_langgraph(url, steps, await stored(homeward, export, request, "warm-again", patients=3))
+            await timed("LangGraph, Homeward's steps", count, in_langgraph(url, steps, again))
         assert len(await inbox.replies(homeward.db, [row.row_id for row in again])) == count
         print(f"Homeward runs at {real / empty:.2f} of the empty workflow's rate.")
         print(

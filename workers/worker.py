@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -50,6 +51,7 @@ from workers.chores import Chore, repeat
 from workers.client import Connected, connected
 from workers.planners import Planners
 from workers.schedule import keep_replay_schedule
+from workers.second_core import SecondCore
 from workers.servers import Servers
 from workers.settings import Settings, site_profile_name
 from workers.sweeper import Sweeper
@@ -105,7 +107,9 @@ async def working(
     metrics_address = prometheus.address(settings) if resident else None
     async with connected(settings, servers, metrics_address, clock) as homeward, AsyncExitStack() as stack:
         site_profile_id = await _site_profile(homeward, resident=resident)
+        second_core = stack.enter_context(closing(SecondCore()))
         context = context_for(homeward, settings, planners, aids, site_profile_id)
+        context = replace(context, on_second_core=second_core.run)
         client = homeward.workflows.temporal
 
         def keep_doing(chores: Mapping[str, Chore], every_seconds: float) -> None:

@@ -1,14 +1,10 @@
 """From a stay to its snapshot."""
 
-import asyncio
-from dataclasses import replace
-
 from temporalio import activity
 
 from activities.context import Activities, Context
-from activities.threads import in_thread
+from activities.stay.summarizer import Reading, Summarizer
 from homeward.chart.chart import Chart
-from homeward.chart.summarize import summarize
 from homeward.errors import NotFoundError, RefusedError
 from homeward.store import charts, inbox, site_profile
 from homeward.store.code_digest import code_digest
@@ -20,18 +16,13 @@ from schemas.inbox import Look, Request, Review
 from schemas.stay import StoredStay
 from schemas.workflow import Fetched, InboxRow, Summarized
 
-# About 80 MB of parsed charts.
-_ENTRIES_KEPT = 10_000
-
 
 class ChartActivities(Activities):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         # A file's ids may not be the server's, so nothing is written for its stays.
         self._permissions = WritePermissions(webhook=context.site_permissions.webhook)
-        # Reading one chart at a time bounds memory, and costs no speed: the work holds the interpreter lock.
-        self._turn = asyncio.Lock()
-        self._held: dict[int, Chart] = {}
+        self._summarizer = Summarizer(context)
         code_digest()  # Now, before an upgrade can replace the files of the code that is running.
 
     @activity.defn
@@ -54,28 +45,21 @@ class ChartActivities(Activities):
         )
         if snapshot_id := await charts.reuse_snapshot(self.db, row.stay_id, inputs.digest):
             return Summarized(row, snapshot_id, fetched.chart_id)
-        async with self._turn:
-            chart = await self._chart(fetched.chart_id)
-            if inputs.was_reopened and not chart.live:
-                chart = replace(chart, live=True)  # So that what came after the discharge is read.
-            now = self.clock.now()
-            snapshot = await in_thread(
-                summarize, chart, stay.encounter_id, source, now, inputs.pointers, inputs.amendments
-            )
+        reading = Reading(
+            stay.encounter_id,
+            source,
+            self.clock.now(),
+            inputs.pointers,
+            inputs.amendments,
+            past_the_discharge=inputs.was_reopened,
+        )
+        snapshot, is_live = await self._summarizer.summary(fetched.chart_id, reading)
         # Only a finished stay from a file is read the same way at any time.
-        is_timeless = snapshot.banner.discharged_at is not None and not chart.live
+        is_timeless = snapshot.banner.discharged_at is not None and not is_live
         snapshot_id = await charts.save_snapshot(
             self.db, row.stay_id, profile_id, snapshot, inputs.digest if is_timeless else None
         )
         return Summarized(row, snapshot_id, fetched.chart_id)
-
-    async def _chart(self, chart_id: int) -> Chart:
-        """The latest are kept, because one patient's stays arrive together, though not in a row."""
-        chart = self._held.pop(chart_id, None)
-        while sum(len(each.entries) for each in self._held.values()) > _ENTRIES_KEPT:
-            del self._held[next(iter(self._held))]
-        self._held[chart_id] = chart or await charts.load_chart(self.db, chart_id)
-        return self._held[chart_id]
 
 
 def check_patient(chart: Chart, stay: StoredStay) -> None:

@@ -105,8 +105,12 @@ def _pack(chart: Chart) -> tuple[bytes, bytes]:
 
 
 async def load_chart(db: Db, chart_id: int) -> Chart:
-    packed = await db.fetchval("SELECT zlib_json FROM charts WHERE id = $1", chart_id)
-    return await asyncio.to_thread(_unpack, packed)
+    return await asyncio.to_thread(unpack, await load_packed(db, chart_id))
+
+
+async def load_packed(db: Db, chart_id: int) -> bytes:
+    packed: bytes = await db.fetchval("SELECT zlib_json FROM charts WHERE id = $1", chart_id)
+    return packed
 
 
 async def current_chart(db: Db, stay_id: str) -> Chart | None:
@@ -114,7 +118,7 @@ async def current_chart(db: Db, stay_id: str) -> Chart | None:
     return None if chart_id is None else await load_chart(db, chart_id)
 
 
-def _unpack(packed: bytes) -> Chart:
+def unpack(packed: bytes) -> Chart:
     content = json.loads(zlib.decompress(packed))
     return Chart(**content | {"shortfalls": [Shortfall(*each) for each in content["shortfalls"]]})
 

@@ -2,12 +2,13 @@
 
 import multiprocessing
 import os
-import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeVar
+
+from workers.child_process import serve_the_parent
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -35,16 +36,7 @@ def in_parallel(work: Callable[[In], Out], items: Sequence[In]) -> Iterator[Out]
 def _begin(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
+    serve_the_parent()
 
 
 def _do(item: object) -> Any:
