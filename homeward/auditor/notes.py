@@ -27,7 +27,10 @@ _BARE_NUMBER = re.compile(
     r"(?: [A-Z]{2})?(?: to)? (\d[\d.,]*)(?= (?:po|[bqt]id|q\w+|daily|nightly|twice)\b|$)", re.I
 )
 _A_RATE = re.compile(r"\b(?:[bqt]\.?i\.?d|q\.? ?\d|daily|nightly|weekly|twice|times|every)", re.IGNORECASE)
-_AFTER_THE_COURSE = re.compile(r"after (?:that|this|then)\b", re.IGNORECASE)
+# The pronoun stands alone: "after that bleed" is now.
+_AFTER_THE_COURSE = re.compile(
+    r"after (?:that|this|then)(?:,| (?:stop|discontinue|do not|you)\b)", re.IGNORECASE
+)
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _CONDITION = re.compile(r"\bif\b", re.IGNORECASE)
 _WHILE_ON = re.compile(r"\bwhile (?:\w+ ){0,2}?(?:on|taking) (.*)", re.IGNORECASE)

@@ -72,7 +72,7 @@ def unclear_words(parsed: ParsedPlan) -> Iterator[CheckResult]:
 def _is_repeated_like_a_rescue(action: Action, drug: Instruction) -> bool:
     is_a_rescue = not formulary().members("rescue", "hypoglycemia-rescue").isdisjoint(drug.drug.parts)
     directions = _QUOTING.sub("", action.details)
-    return drug.is_taken and not is_a_rescue and parse(directions).repeats_freely
+    return drug.is_taken and not is_a_rescue and parse(directions).repeats_in_minutes
 
 
 def _unclear(action: Action, drug: Instruction, parsed: ParsedPlan) -> Iterator[str]:

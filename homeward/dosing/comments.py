@@ -55,9 +55,10 @@ def is_comment(text: str, words: list[Token], dosing: list[Token]) -> bool:
     )
 
 
-def is_an_uncapped_repeat(text: str, words: list[Token]) -> bool:
-    """Of a comment. It is safe only for a rescue drug, and the parser does not know the drug."""
-    return opening(text, words)[0] == "repeats" and not _is_capped(text)
+def repeats_in_minutes(text: str, words: list[Token]) -> bool:
+    """Of a comment. That is safe only for a rescue drug, and the parser does not know the drug."""
+    kind, rest = opening(text, words)
+    return kind == "repeats" and min(_gaps(rest), default=24) < 1
 
 
 def with_restated_dose(text: str, words: list[Token], dosing: list[Token]) -> list[Token] | None:
@@ -125,8 +126,12 @@ def _is_a_rescue(text: str, words: list[Token], dosing: list[Token]) -> bool:
     if any(_hours(token) > _RESCUE_HOURS for token in dosing if token.kind in _SETS_A_RATE):
         return False
     is_in_need = any(token.kind in ("AS_NEEDED", "IF") for token in (*dosing, *words))
-    gaps = [_hours(token) for token in words if token.kind in {"DEADLINE", *_SETS_A_RATE}]
+    gaps = _gaps(words)
     return bool(is_in_need and gaps) and (max(gaps) <= _RESCUE_HOURS or (_is_capped(text) and max(gaps) < 24))
+
+
+def _gaps(words: list[Token]) -> list[float]:
+    return [_hours(token) for token in words if token.kind in {"DEADLINE", *_SETS_A_RATE}]
 
 
 def _hours(token: Token) -> float:

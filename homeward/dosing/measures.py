@@ -20,6 +20,8 @@ _MOST_PILLS = 8
 _NOT_BY_WEIGHT = ("unit", "mEq")
 # A volume is rounded to a mark on the syringe (Homeward policy).
 _ROUNDED_VOLUME = 0.1
+# One figure for a liquid combination is this ingredient's (US label, sulfamethoxazole and trimethoprim).
+_NAMES_THE_DOSE = ("trimethoprim",)
 
 
 def read_dose(dose: str, parts: tuple[str, ...], *products: str) -> Measures:
@@ -93,11 +95,9 @@ def is_wrong_volume(dose: Dose, parts: tuple[str, ...], *products: str) -> bool:
         return False
     poured = measure(Dose(amount=volume, strength=dose.strength), parts, *products)
     meant = measure(dose, parts, *products)
-    weights = [_span(each).high for each in stated if each.unit in MILLIGRAMS_IN and len(each.values) == 1]
-    # One figure for a combination may be of either part: co-trimoxazole is dosed by its trimethoprim.
-    of_parts = [span.high for (unit, _), span in poured.items() if unit == "mg"]
-    if any(math.isclose(weight, part, rel_tol=_ROUNDED_VOLUME) for weight in weights for part in of_parts):
-        return False
+    weights = [each for each in stated if each.unit in MILLIGRAMS_IN and len(each.values) == 1]
+    if weights and (part := next((part for part in parts if part in _NAMES_THE_DOSE), None)):
+        meant = {("mg", part): _span(weights[0])}
     return any(
         not math.isclose(poured[each].high, meant[each].high, rel_tol=_ROUNDED_VOLUME)
         for each in poured.keys() & meant.keys()

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
-from homeward.dosing.comments import is_an_uncapped_repeat, is_comment, with_restated_dose
+from homeward.dosing.comments import is_comment, repeats_in_minutes, with_restated_dose
 from homeward.dosing.grammar import phrases
 from homeward.dosing.rates import per_day
 from homeward.dosing.steps import DOSE_KINDS, TIMING_KINDS, read_steps
-from homeward.dosing.tokens import Token, is_misspelt
+from homeward.dosing.tokens import Token, is_misspelt, opening
 from homeward.dosing.units import is_count
 from homeward.knowledge.terminology.drugs import formulary
 from schemas.dosing import DoseStep, Dosing, Frequency, Hold, Limit
@@ -35,8 +35,8 @@ class Parsed:
     notes: tuple[str, ...] = ()
     # Words that bear on an amount or a time, and were not understood. With any, `dosing` is only a part.
     unread: tuple[str, ...] = ()
-    # A note says to repeat the dose within minutes, and nothing limits the day's doses.
-    repeats_freely: bool = False
+    # A note says to repeat the dose within minutes.
+    repeats_in_minutes: bool = False
 
 
 @lru_cache(maxsize=16384)
@@ -56,7 +56,7 @@ class _Parser:
         self.has_dose = False
         self.has_timing = False
         self.has_ended = False
-        self.repeats_freely = False
+        self.repeats_in_minutes = False
 
     def parsed(self) -> Parsed:
         found = list(phrases(self.text))
@@ -76,7 +76,7 @@ class _Parser:
             purpose=self.purpose,
         )
         notes, unread = tuple(dict.fromkeys(self.notes)), tuple(dict.fromkeys(self.unread))
-        return Parsed(dosing, notes, unread, self.repeats_freely)
+        return Parsed(dosing, notes, unread, self.repeats_in_minutes)
 
     def _sentence(self, sentence: list[Token]) -> None:
         *words, stop = sentence
@@ -90,7 +90,8 @@ class _Parser:
             return
         if words and words[0].kind == "WORD" and self.has_timing and self.has_dose:
             # "Weigh yourself every morning" is not about the medicine.
-            ends = frozenset({"LENGTH", "ENDS"})
+            is_of_the_dose = opening(self.text, words)[0] == "keeps"
+            ends = frozenset({"LENGTH", "ENDS"} if is_of_the_dose else {"LENGTH"})
             gives_the_length = not kinds.isdisjoint(ends) and not _has(self.kept, ends)
             changes_it = not kinds.isdisjoint({*DOSE_KINDS, "CHANGE", "STOP", "EXCEPT"})
             self._aside(words, is_telling=changes_it or gives_the_length)
@@ -106,7 +107,7 @@ class _Parser:
             self.kept = restated
         elif is_comment(self.text, words, self.kept):
             self.kept += [token for token in words if token.kind == "LIMIT" and token.value.hours]
-            self.repeats_freely |= is_an_uncapped_repeat(self.text, words)
+            self.repeats_in_minutes |= repeats_in_minutes(self.text, words)
         else:
             return False
         self._note(words)

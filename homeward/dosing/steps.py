@@ -289,7 +289,8 @@ class _Part:
             is_start = frequency.unit != "day" and named == 1
             if not is_start and not (rate.low <= len(slots_of(times)) and named <= round(rate.high, 6)):
                 self._refuse("TIME", "BARE_TIME")
-        if frequency and self.says_daily and rate_of(frequency).low > 1:
+        is_a_total = any(self.marks.kind_at(at - 1) in (*DOSE_KINDS, "ROUTE") for at in self._places("DAILY"))
+        if frequency and is_a_total and rate_of(frequency).low > 1:
             self._refuse("DAILY")  # "20 mg daily, twice a day" may be 20 mg in all, or 40.
         if self._places("ALL_DOSES") and not self._has_room_for_its_doses():
             self._refuse("ALL_DOSES")

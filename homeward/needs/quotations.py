@@ -2,14 +2,12 @@
 
 import re
 
-from homeward.dosing.measures import measure
 from homeward.dosing.mentions import doses_in, read_schedule
-from homeward.dosing.parser import parse
-from homeward.knowledge.entries.library import built_in_knowledge
 from homeward.knowledge.rules.case import Case
 from homeward.knowledge.rules.regimen import Instruction
-from homeward.knowledge.terminology.drugs import Drug, formulary
-from schemas.dosing import Dose
+from homeward.knowledge.terminology.drugs import Drug, formulary, never_left_out_alone
+from homeward.needs.quoted_caps import is_safe_cap
+from schemas.dosing import Amount, Dose
 from schemas.notes import Statement
 
 # A number beside a test is a result, which a plan states only from the chart.
@@ -21,9 +19,13 @@ _TO_THE_NEXT_ORDER = rf"(?:(?!(?<!or )(?<!you )\b{_VERB}\b)(?:[^,;]|,(?=\d)))*"
 _LIMIT = re.compile(
     rf"\b(?:exceed|more than|max(?:imum)?|limit|under|less than)\b{_TO_THE_NEXT_ORDER}", re.IGNORECASE
 )
+_A_CONDITION = re.compile(rf"\b(?:if|unless|when)\b{_TO_THE_NEXT_ORDER}", re.IGNORECASE)
+_DOSES = re.compile(r"\b([1-9]\d?) (?:doses|times)\b", re.IGNORECASE)
 _FOR_A_DAY = re.compile(r"\b(?:day|daily|24 ?h\w*)\b|/d\b", re.IGNORECASE)
 _CHANGES_A_DOSE = re.compile(
-    r"\b(?:extra|additional|another|double|triple|halve|half|increase|decrease|reduce|raise|taper)\b", re.I
+    r"\b(?:extra|additional|another|double|triple|halve|half|increase|decrease|reduce|raise|taper"
+    r"|twice(?= if| when|$))\b",
+    re.IGNORECASE,
 )
 _LEAVES_IT_OUT = re.compile(r"\b(?:stop|hold|skip|pause|discontinue)\b", re.IGNORECASE)
 _FORBIDDEN = re.compile(
@@ -37,12 +39,9 @@ _NOT_UNTIL = re.compile(
     re.IGNORECASE,
 )
 _TAKES_IT = re.compile(rf"\b{_VERB}\b", re.IGNORECASE)
-_ASKS_FOR_HELP = re.compile(r"\b(?:call|contact|911|emergency)\b", re.IGNORECASE)
-# As in the rule `stop-left-to-patient` (Homeward policy).
-_NEVER_LEFT_OUT_ALONE = (
-    *("anticoagulant", "p2y12-inhibitor", "basal-insulin"),
-    *("antiepileptic", "immunosuppressant"),
-)
+_ASKS_FOR_HELP = re.compile(r"\b(?:call|contact|911|emergency|(?-i:E[RD]))\b", re.IGNORECASE)
+_ONLY_IF = re.compile(r"\bonly (?:if|when)\b", re.IGNORECASE)
+_A_COUNT = re.compile(r"\b(?:\d+|two|three|four|five|six) (?:of (?:your|the) )?$", re.IGNORECASE)
 
 
 def can_be_shown(said: Statement) -> bool:
@@ -68,49 +67,38 @@ def can_be_told(said: Statement, case: Case) -> bool:
     if not named:
         return True
     taken = case.taking(formulary().kinds_of(*named), local_too=True)
-    if doses_in(_LIMIT.sub("", said.quote)) or not _caps_are_safe(said.quote, named, taken):
+    if doses_in(_LIMIT.sub("", said.quote)) or not _caps_are_safe(said.quote, named, case):
         return False
     asked = _FORBIDDEN.sub("", said.quote)
     if _CHANGES_A_DOSE.search(asked) or (taken and _NOT_UNTIL.search(said.quote)):
         return False
     if _LEAVES_IT_OUT.search(asked) or _is_skipped_on_a_condition(said.quote, taken):
-        critical = formulary().members(*_NEVER_LEFT_OUT_ALONE) - formulary().members("gabapentinoid")
-        is_safe = critical.isdisjoint(formulary().kinds_of(*named)) or _ASKS_FOR_HELP.search(said.quote)
+        is_critical = never_left_out_alone() & formulary().kinds_of(*named)
+        is_safe = not is_critical or _ASKS_FOR_HELP.search(said.quote)
         return bool(is_safe and _CONDITION.search(said.quote))
-    if not _TAKES_IT.search(asked):
-        return True
-    all_go_home = all(case.taking(formulary().kinds_of(part), local_too=True) for part in named)
-    return all_go_home and _keeps_the_rate(asked, taken)
+    order = _LIMIT.sub("", _A_CONDITION.sub("", asked))
+    meant = {part for each in formulary().mentions(order) for part in each.meaning.parts}
+    if _TAKES_IT.search(order):
+        meant |= named
+    if not all(case.taking(formulary().kinds_of(part), local_too=True) for part in meant):
+        return False
+    is_standing = any(not drug.schedule.as_needed for drug in taken)
+    if meant and is_standing and _ONLY_IF.search(said.quote):
+        return False
+    return not meant or (_keeps_the_rate(order, taken) and not _counts_pills(order))
 
 
-def _caps_are_safe(quote: str, named: frozenset[str], taken: list[Instruction]) -> bool:
-    """A cap also says how much is allowed, so it may not be over the plan's figure or the entry's."""
+def _caps_are_safe(quote: str, named: frozenset[str], case: Case) -> bool:
     is_for_a_day = bool(_FOR_A_DAY.search(quote))
-    caps = [dose for limit in _LIMIT.findall(quote) for dose in doses_in(limit) if dose.amount.unit != "dose"]
-    return all(
-        any(_is_within_the_plan(cap, drug, is_for_a_day) for drug in taken)
-        or any(_is_within_the_entry(cap, ingredient, taken, is_for_a_day) for ingredient in named)
-        for cap in caps
-    )
+    limits = " ".join(_LIMIT.findall(_A_CONDITION.sub("", quote)))
+    counts = [Dose(amount=Amount(values=(float(each),), unit="dose")) for each in _DOSES.findall(limits)]
+    caps = [*counts, *(dose for limit in _LIMIT.findall(quote) for dose in doses_in(limit))]
+    return all(any(is_safe_cap(cap, part, case, is_for_a_day=is_for_a_day) for part in named) for cap in caps)
 
 
-def _is_within_the_plan(cap: Dose, drug: Instruction, is_for_a_day: bool) -> bool:
-    times = drug.schedule.per_day.high if is_for_a_day and drug.schedule.per_day else 1
-    measured = drug.measure(cap)
-    shared = measured.keys() & drug.dose.keys()
-    return bool(shared) and all(measured[unit].high <= drug.dose[unit].high * times for unit in shared)
-
-
-def _is_within_the_entry(cap: Dose, ingredient: str, taken: list[Instruction], is_for_a_day: bool) -> bool:
-    products = [drug.name for drug in taken if drug.drug.parts == (ingredient,)]
-    weight = measure(cap, (ingredient,), *products).get(("mg", ingredient))
-    entry = built_in_knowledge().drugs[ingredient]
-    limits = [each for each in entry.dose if each.unit == "mg" and not each.when]
-    bounds = [each.most_daily if is_for_a_day else each.most_each for each in limits]
-    for usual in parse(entry.usual or "").dosing.limits:
-        if is_for_a_day and usual.hours == 24 and usual.amount.unit == "mg":
-            bounds.append(max(usual.amount.values))
-    return weight is not None and any(most and weight.high <= most for most in bounds)
+def _counts_pills(words: str) -> bool:
+    """As in "take 2 Lasix"."""
+    return any(_A_COUNT.search(words[: each.start]) for each in formulary().mentions(words))
 
 
 def _is_skipped_on_a_condition(quote: str, taken: list[Instruction]) -> bool:
@@ -122,8 +110,7 @@ def _is_skipped_on_a_condition(quote: str, taken: list[Instruction]) -> bool:
 
 
 def _keeps_the_rate(words: str, drugs: list[Instruction]) -> bool:
-    """What follows an "if" is a condition, as in "call if you need it more than every 4 hours"."""
-    rate = read_schedule(_CONDITION.split(words)[0]).per_day
+    rate = read_schedule(words).per_day
     return rate is None or any(
         each.schedule.per_day and rate.nests_with(each.schedule.per_day) for each in drugs
     )

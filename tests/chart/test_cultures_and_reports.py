@@ -104,6 +104,8 @@ def test_each_organism_keeps_its_own_susceptibilities():
         ("Blood culture", "No growth at 5 days."),
         ("Stool culture", "No Salmonella, Shigella or Campylobacter isolated."),
         ("MRSA screen", "MRSA not detected."),
+        ("Blood culture", "Methicillin-resistant Staphylococcus aureus (MRSA) not detected."),
+        ("Stool culture", "C. difficile GDH negative."),
         ("C. difficile toxin", "Negative"),
         ("Wound culture", "Any growth of S. aureus will be reported."),
         ("CBC with diff", "Positive for blasts."),
@@ -229,6 +231,8 @@ def test_a_denial_after_a_list_covers_the_list(conclusion, count):
     [
         ("Staphylococcus aureus, mecA and vanA not detected.", "Staphylococcus aureus"),
         ("Staphylococcus aureus, MRSA and VRE not detected.", "Staphylococcus aureus"),
+        ("Staphylococcus aureus (mecA not detected).", "Staphylococcus aureus"),
+        ("Enterococcus faecium vanA not detected.", "Enterococcus faecium"),
         ("Staphylococcus aureus PBP2a negative.", "Staphylococcus aureus"),
         ("Escherichia coli, ESBL and carbapenemase not detected.", "Escherichia coli"),
         ("Escherichia coli ESBL not detected.", "Escherichia coli"),
@@ -245,6 +249,8 @@ def test_the_denial_of_a_marker_leaves_its_organism(conclusion, organism):
         "Invasive ductal carcinoma triple-negative.",
         "Adenocarcinoma, margins and lymph nodes negative.",
         "Adenocarcinoma margins are negative.",
+        "Invasive ductal carcinoma HER2: negative.",
+        "Adenocarcinoma with lymphovascular invasion not identified.",
     ],
 )
 def test_the_denial_of_a_margin_or_a_receptor_leaves_its_cancer(words):

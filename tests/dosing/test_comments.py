@@ -89,6 +89,8 @@ def test_a_limit_on_doses_is_not_worded_as_one_large_dose(most):
     [
         ("morphine", "15 mg by mouth as needed for 3 days. Repeat every 10 minutes.", True),
         ("zolpidem", "5 mg by mouth as needed. Repeat every 15 minutes, up to 3 doses.", True),
+        ("clonidine", "0.1 mg as needed. Repeat every 15 minutes. Max 0.6 mg per day.", True),
+        ("sumatriptan", "50 mg as needed. Repeat in 2 hours. Max 200 mg per day.", False),
         ("nitroglycerin", "0.4 mg under the tongue as needed. Repeat every 5 minutes, up to 3 doses.", False),
     ],
 )
@@ -96,6 +98,11 @@ def test_only_a_rescue_drug_is_repeated_within_minutes(product, directions, is_a
     stay = snapshot(prescription(product, directions))
     asked = homeward.audit(protocol_plan(Brief(stay, DEFAULT)), stay).blocking("fail", "unknown")
     assert any("repeated within minutes" in each.message for each in asked) is is_asked
+
+
+@pytest.mark.parametrize("more", [", every day", ". Take it every day", ". Approved through 12/31/2025"])
+def test_words_that_agree_with_the_rate_raise_nothing(more):
+    assert parse(f"{STANDING}{more}.").unread == ()
 
 
 def test_a_liquids_strength_is_no_step_of_its_own():
@@ -118,6 +125,7 @@ def test_a_count_of_doses_that_fits_the_course_is_read():
         ("famotidine 40 mg/5 mL suspension", "20 mg twice daily. That is 1 teaspoon.", "give a volume"),
         ("famotidine 40 mg/5 mL suspension", "Take 5 mL (20 mg) twice daily.", "give a volume"),
         ("Bactrim 200-40 mg/5 mL suspension", "160 mg twice daily for 3 days. That is 20 mL.", None),
+        ("Bactrim 200-40 mg/5 mL suspension", "160 mg twice daily for 3 days. That is 4 mL.", "a volume"),
         ("famotidine 40 mg tablet", "20 mg twice daily. That is half a tablet.", None),
         ("famotidine 40 mg tablet", "20 mg twice daily. That is 2 tablets.", "count tablets"),
     ],

@@ -14,6 +14,7 @@ from tests.charts import (
     PATIENT,
     SECOND_DAY,
     appointment,
+    diagnosis,
     final_report,
     note,
     prescription,
@@ -144,6 +145,10 @@ def test_an_instruction_that_changes_no_medicine_is_quoted_whole(words):
         "If the top number is more than 160 take amlodipine 20 mg",
         "Do not take tacrolimus if you have a headache",
         "Do not take more than 40 mg of amlodipine a day",
+        "Do not take more than 6 doses of amlodipine a day",
+        "If the top number is high take amlodipine every hour",
+        "Take 2 amlodipine if the top number is high",
+        "Take amlodipine only if the top number is high",
     ],
 )
 def test_one_that_would_change_a_medicine_is_a_question_and_is_not_quoted(words):
@@ -158,6 +163,35 @@ def test_one_that_would_change_a_medicine_is_a_question_and_is_not_quoted(words)
 )
 def test_a_pain_pill_that_nobody_audited_is_not_quoted_to_the_patient(words):
     assert about(planned(note(f"INSTRUCTIONS:\n{words}."))[0], words) == []
+
+
+@pytest.mark.parametrize(("most", "is_told"), [("2000 mg", True), ("4000 mg", False)])
+@pytest.mark.parametrize(
+    "why",
+    [
+        diagnosis("K74.60", "Cirrhosis of liver"),
+        prescription("Acetaminophen", "500 mg every 6 hours as needed. Max 2000 mg per day"),
+    ],
+)
+def test_a_quoted_cap_keeps_to_the_patients_own_limit(why, most, is_told):
+    words = f"Do not take more than {most} of Tylenol a day"
+    assert bool(about(planned(why, note(f"INSTRUCTIONS:\n{words}."))[0], words)) is is_told
+
+
+def test_a_blood_thinner_is_never_held_only_on_a_condition():
+    apixaban = prescription("Apixaban", "5 mg by mouth twice a day")
+    _, result, _ = planned(apixaban, note("Hold apixaban and call if you feel dizzy."))
+    assert "note-stops-medicine" in {each.rule for each in result.blocking("fail")}
+
+
+@pytest.mark.parametrize("words", ["Non weight bearing starting today", "NWB, do not advance weight bearing"])
+def test_a_consultants_limit_with_no_end_goes_home(words):
+    assert about(planned(note(f"RECOMMENDATIONS: {words}.", "Surgery consult", date=SECOND_DAY))[0], words)
+
+
+def test_the_few_words_of_a_cover_note_are_read():
+    _, result, _ = planned(note("QTc 560. Stop amlodipine. See scanned tracing.", "ECG"))
+    assert "note-stops-medicine" in {each.rule for each in result.blocking("fail")}
 
 
 def test_a_drug_that_an_instruction_takes_for_granted_is_asked_about_unless_it_is_a_pain_pill():
@@ -216,6 +250,7 @@ def test_a_remark_gives_its_order_a_deadline(name, remark, days):
         ("Discharge summary", "INSTRUCTIONS: Hold amlodipine and call if you feel faint."),
         ("Nurse note", "Unable to name the pill at first, now able. Cannot come Friday, rescheduled."),
         ("Nurse note", "Takes her pills with applesauce."),
+        ("Nurse note", "Wound dressed. See media tab for photo."),
         ("Nurse note", "He can take his life vest off to shower."),
         ("Nurse note", "Had a brown BM, no black or bloody stools. New dressing on. Has not had lunch."),
     ],
@@ -236,6 +271,10 @@ def test_ordinary_words_of_a_sound_stay_raise_no_question(kind, words):
         ("Nurse note", "Worsening belly pain, not yet resolved. New vomiting, not fully relieved by Zofran."),
         ("Nurse note", "New numb face, headache resolved. She cannot stand, though the dizziness resolved."),
         ("Nurse note", "Stool not formed and tarry."),
+        ("Nurse note", "Stool no melena but maroon this am."),
+        ("Nurse note", "Unable to stand, rescheduled PT. Could not swallow pills, rescheduled meds."),
+        ("Therapy note", "Per insurer, does not qualify for home oxygen."),
+        ("Discharge summary", "INSTRUCTIONS: Hold amlodipine this week and call if you feel faint."),
         ("Nurse note", "Her nephew takes her pills and sells them."),
         ("Nurse note", "Unable to name the pill. Cannot come Friday, needs to be rescheduled."),
     ],
@@ -281,6 +320,7 @@ def test_a_consultants_diet_for_the_first_days_does_not_go_home():
         (("Oxycodone", "5 mg every 6 hours as needed for 3 days"), "Stop oxycodone as not tolerated", True),
         (("Oxycodone", "5 mg every 6 hours as needed for 3 days"), "Stop oxycodone as pain has gone", True),
         (("Famotidine", "20 mg daily for 14 days"), "After that, stop famotidine", False),
+        (("Famotidine", "20 mg daily for 14 days"), "After this admission, stop famotidine", True),
         (("Famotidine", "20 mg daily"), "After that, stop famotidine", True),
     ],
 )

@@ -7,7 +7,7 @@ from homeward.chart.notes.formats import text_of_attachment
 from homeward.chart.references import Json, attachments_of, key_in, objects_in
 
 _POINTS_ELSEWHERE = re.compile(
-    r"\b(?:see|refer to|view|open)\b[^.]{0,30}"
+    r"\b(?:see|refer to|view|open(?! to))\b(?![^.]*\b(?:prior|previous|earlier|photo\w*|picture)\b)[^.]{0,30}"
     r"\b(?:attach\w+|scan(?:ned|s)?|pdf|report|document|media|link|pacs|paper)\b"
     r"|\b(?:report|results?|document|note|pdf)\b[^.]{0,20}\b(?:attached|scanned)\b"
     r"|^\W*(?:attached|scanned)\b",

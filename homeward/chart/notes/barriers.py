@@ -33,7 +33,8 @@ _NOT_YET = re.compile(
     re.IGNORECASE,
 )
 _BEFORE_THE_STAY = re.compile(
-    r"\b(?:(?:before|prior to) (?:this )?admission|presented|admitted|came in"
+    r"\b(?:(?:before|prior to) (?:this )?admission|came in"
+    r"|(?:presented|admitted) (?:with|for|after|because)"
     r"|had (?:stopped|missed|run out|not been))\b",
     re.IGNORECASE,
 )

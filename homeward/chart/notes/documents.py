@@ -11,6 +11,7 @@ from typing import Literal
 from homeward.chart.concepts import UnreadableError, codes, name_of, names, text_of
 from homeward.chart.dates import Moment
 from homeward.chart.ledger import USED, Aside
+from homeward.chart.notes.attachments import CoverNoteError
 from homeward.chart.notes.record_text import text_in
 from homeward.chart.references import OWN_IDENTIFIERS, Json, attachments_of, key_in, objects_in, reference_to
 from homeward.chart.results.report_text import is_a_note
@@ -148,6 +149,9 @@ def _written(stay: StayChart, replaced: set[str], record: Json) -> Note | Aside 
         return aside
     try:
         text = text_in(record)
+    except CoverNoteError as cover:
+        _account_for_unread(stay, record, described, f"({name}) was not read in full, because {cover}")
+        text = cover.words
     except UnreadableError as error:
         return _account_for_unread(stay, record, described, f"({name}) was not read, because {error}")
     if _OWN_HEADING.match(text):  # A server need not keep the identifier that it was sent.

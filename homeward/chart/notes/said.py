@@ -7,7 +7,7 @@ from datetime import date
 from homeward.chart.notes.clauses import Clause, clauses_of
 from homeward.chart.notes.deadlines import NO_TIMES, Times, times_in
 from homeward.chart.notes.layout import Sentence
-from homeward.knowledge.terminology.drugs import Drug, Mention, formulary
+from homeward.knowledge.terminology.drugs import Drug, Mention, formulary, never_left_out_alone
 from schemas.base import one_line
 from schemas.notes import LONGEST_QUOTE, StatementKind
 
@@ -19,6 +19,8 @@ AHEAD_SECTIONS = frozenset(
 LISTING_SECTIONS = ("follow_up", "orders", "services", "instructions")
 # With one of its strengths, "ASA" is no anesthetic class.
 _ASPIRIN = re.compile(r"\bASA (?:75|81|162|325)\b")
+# Once its drug is taken out. A reason or a length makes it a hold for now.
+_ONLY_A_HOLD = re.compile(r"\W*hold(?:\W+(?:your|the|it|this|that|next|dose|of|and|or))*\W*", re.IGNORECASE)
 _REASON_TO_SKIP = re.compile(
     r"(?:<|\b(?:under|below|less than)) ?\d|\b(?:low|slow|faint|dizz|light.?headed|vomit|diarrh|dehydrat)"
     r"|\b(?:cannot|can't|unable to) (?:eat|drink|keep)",
@@ -106,8 +108,9 @@ class Passage:
     def _is_a_sick_day_rule(self, clause: Clause, following: list[Clause]) -> bool:
         """In "hold it and call if your pulse is slow" the "if" governs both. Another "if" may not."""
         calls = [each for each in following if each.joint == "and" and each.own.comes_before("call", "if")]
-        has_no_end = not clause.own.has("lasting") and "for" not in clause.own.words
-        if not (calls and clause.own.place_of("hold") == 0 and has_no_end):
+        if not calls or not _ONLY_A_HOLD.fullmatch(formulary().without_drugs(self.words_of(clause))):
+            return False
+        if any(never_left_out_alone().intersection(each.meaning.parts) for each in self.drugs):
             return False
         condition = self.text[calls[0].start :]
         return bool(_REASON_TO_SKIP.search(condition)) and not _HAS_HAPPENED_BEFORE.search(condition)

@@ -33,7 +33,10 @@ _FORBIDS = re.compile(
 )
 # A consultant's "NPO after midnight" and "call IR if it bleeds" are orders to the staff.
 _FOR_THE_WARD = re.compile(r"\b(?:midnight|mn|tonight|tomorrow|page|call (?:ir|md|icu|rrt))\b", re.IGNORECASE)
-_FOR_A_FEW_DAYS = re.compile(r"\b(?:today|advance|npo (?:until|for|pending))\b", re.IGNORECASE)
+# These state their own end. "Thick liquids from today" has none.
+_FOR_A_FEW_DAYS = re.compile(
+    r"\b(?:for today|today only|(?<!not )advance (?:\w+ )?as tolerated|npo (?:until|for))\b", re.IGNORECASE
+)
 _LIMITS = (
     *("diet", "fluids", "weight bearing", "weighing", "lifting", "driving", "code status"),
     *(WARNING_SIGNS, HOW_TO_TAKE),

@@ -25,6 +25,8 @@ _JUST_A_MIC = re.compile(r"(?:[^\w,]|\d|mic|[um]c?g/m?l|\bis\b)*", re.IGNORECASE
 _LOOKS_FORWARD = re.compile(r"\s*(?:to\b|:)", re.IGNORECASE)
 # "A negative result does not rule out Legionella" reports no growth.
 _DISCLAIMER = re.compile(r"rule out|\br/o\b|exclude|(?:negative|positive) (?:result|test)s? ", re.IGNORECASE)
+# In "methicillin-resistant S. aureus (MRSA)" the brackets say the same again.
+_NAMES_A_STRAIN = re.compile(r"(?:resistant|producing) $", re.IGNORECASE)
 UNNAMED = "an organism"
 
 
@@ -119,11 +121,11 @@ def _asserted(sentence: str, named: list[tuple[re.Match[str], str]]) -> list[tup
         for found, kind in named
         if entries[kind].trait or not kinds.isdisjoint(with_wider_kinds(kind) - {kind})
     ]
-    organisms = [found.span() for found, _ in named if found.span() not in details]
-    listed = {*denied_as_a_list(sentence, organisms), *denied_as_a_list(sentence, details)}
+    sought = [found.span() for found, kind in named if entries[kind].sought_by_panel]
+    listed = {*denied_as_a_list(sentence, sought), *denied_as_a_list(sentence, details)}
     asserted = []
     for found, kind in named:
-        is_a_detail = found.span() in details
+        is_a_detail = found.span() in details or _NAMES_A_STRAIN.search(sentence[: found.start()])
         next_detail = next((start for start, _ in details if start > found.start()), None)
         own_words = sentence if is_a_detail else sentence[:next_detail]
         if found.span() not in listed and not is_denied(own_words, *found.span()):

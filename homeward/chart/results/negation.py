@@ -31,7 +31,7 @@ _ITEM_OF_A_DENIAL = re.compile(
     r", ?(?:large|small|new) [a-z ,-]{1,60}\b(?:or|nor) [a-z -]{1,40}$", re.IGNORECASE
 )
 _WITHIN = re.compile(r"\b(?:not|no|negative|non-?reactive)\b", re.IGNORECASE)
-# In "MRSA PCR negative" these name the test. Any other word is itself what is negative, as margins are.
+# In "MRSA PCR negative" these name the test.
 _OF_THE_TEST = (
     r"(?:\s+(?:toxins?|antigen|ag|pcr|naa?t|[dr]na|eia|screen\w*|test\w*|assay|cultures?|swab|stain|smear"
     r"|nares|antibod\w+|ig[gm]|serology|species|spp?\.?|results?|work-?up|study|studies|scan"
@@ -43,7 +43,13 @@ _AFTER = re.compile(
     r"|needed|required|indicated|recommended|necessary))\b"
     r"|[\w\s]{0,20}(?:[:=]|\s-)\s*(?:none|no|neg(?:ative)?|absent|not \w+|non-?reactive)"
     r"\W*(?:$|seen|identified)"
-    rf"|\w*{_OF_THE_TEST}[\s(-]*(?:neg(?:ative)?|non-?reactive)\b(?! for)",
+    rf"|\w*(?:\s+\(?\w+\)?)??{_OF_THE_TEST}[\s(-]*(?:neg(?:ative)?|non-?reactive)\b(?! for)",
+    re.IGNORECASE,
+)
+# With one of these between a name and its denial, it is what is denied: "carcinoma, HER2: negative".
+_A_DETAIL = re.compile(
+    r"\b(?:with|margins?|nodes?|invasion|metasta\w+|receptors?|er|pr|her-?2|triple|mutations?|genes?"
+    r"|mec[ac]|van[ab]|pbp-?2a?|esbl|ctx|kpc|ndm|oxa|vim|resistance|\w+(?:mase|nase|lase))\b",
     re.IGNORECASE,
 )
 # A panel's "A, B and C not detected". Only a laboratory's verbs count, since a radiologist's
@@ -78,7 +84,7 @@ def is_denied(sentence: str, start: int, end: int) -> bool:
         if new is None or _ITEM_OF_A_DENIAL.match(sentence, new.start()):
             return True
     after = _AFTER.match(sentence, end)
-    return bool(after and not _NEW_STATEMENT.search(after.group()))
+    return bool(after and not (_NEW_STATEMENT.search(after.group()) or _A_DETAIL.search(after.group())))
 
 
 def denied_as_a_list(sentence: str, alike: Sequence[Span]) -> list[Span]:

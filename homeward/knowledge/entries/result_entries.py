@@ -120,6 +120,8 @@ class OrganismEntry(Written):
     is_a: list[str] = []
     # It names no organism, but says something of one: "ESBL".
     trait: bool = False
+    # A laboratory lists it among what it looked for: "A, B and C not detected".
+    sought_by_panel: bool = False
     # The class of the drugs that are aimed at it.
     treated_with: Drugs = []
     resists: Drugs = []

@@ -253,6 +253,12 @@ def names_of(key: str, entry: Mapping[str, Any]) -> Iterator[tuple[str, Drug]]:
             yield name, Drug(parts, route)
 
 
+def never_left_out_alone() -> frozenset[str]:
+    """The drugs that no patient should stop by themselves, as in the rule `stop-left-to-patient`."""
+    classes = ("anticoagulant", "p2y12-inhibitor", "basal-insulin", "antiepileptic", "immunosuppressant")
+    return formulary().members(*classes) - formulary().members("gabapentinoid")
+
+
 @cache
 def formulary() -> Formulary:
     tables: dict[str, Any] = {"drugs": {}, "classes": {}}
