@@ -145,3 +145,9 @@ def test_a_late_note_is_quoted_from_its_gravest_sentence():
     text = f"{chatter}{more}Left a message for the resident. He keeps a handgun under the pillow."
     (question,) = questions(SUMMARY, note(text, "Social work note", date=AFTER_THE_SUMMARY))
     assert "handgun" in question
+
+
+def test_a_late_note_that_compares_with_before_is_a_question():
+    text = "She never felt the bedpan. Two of us stood her up, and she was steady yesterday."
+    (question,) = questions(SUMMARY, note(text, "Nurse note", date=AFTER_THE_SUMMARY))
+    assert "steady yesterday" in question

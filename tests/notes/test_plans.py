@@ -385,3 +385,18 @@ def test_a_consultants_caution_is_told_only_if_its_drug_goes_home():
     plan, result, _ = planned(consult)
     assert not about(plan, "empty stomach")
     assert result.verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "named"),
+    [
+        ("STOP taking these medicines\n\u2022 warfarin 5 mg tablet", "stop", "warfarin"),
+        ("Medications NOT to take\n  Naproxen 500 mg", "stop", "Naproxen"),
+        ("START taking these medicines\n- losartan. Take 25 mg each day.", "medicine", "losartan"),
+        ("Results we are waiting for\n- Throat culture", "pending", "Throat culture"),
+        ("The doxycycline from the clinic should be thrown away.", "stop", "doxycycline"),
+        ("Urine cultures will not be final until Monday.", "pending", "Urine cultures"),
+    ],
+)
+def test_a_patients_copy_is_read_in_its_own_words(text, kind, named):
+    assert any(each.kind == kind and named in each.quote for each in snapshot(note(text)).from_notes)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from homeward.chart.notes.lexicon import table, tagged
@@ -24,6 +24,7 @@ _PATIENTS_QUESTION = re.compile(
 _BOX = re.compile(r"\s*[-*]?\s*\[([xX ]?)\]\s*")
 _COLUMN = re.compile(r"\b(?:reactions?|severity|date|status|noted)\b", re.IGNORECASE)
 _LIES_AHEAD = re.compile(r"\bin \d+ ?(?:d|days?|weeks?|wks?)\b|\beval\w* (?:and|&) treat", re.IGNORECASE)
+_NAMES_WHAT_IS_LISTED = re.compile(r"\b(?:med(?:icine|ication)?s|results|tests)\b", re.IGNORECASE)
 _BARE_HEADING = re.compile(r"[A-Za-z][A-Za-z/&' -]{2,70}")
 # A patient's copy does not capitalise its headings.
 _PATIENTS_HEADING = re.compile(
@@ -100,14 +101,14 @@ def _with_its_ending(found: list[Sentence]) -> list[Sentence]:
 
 def _in_sections(text: str) -> Iterator[Sentence]:
     section, has_content, after_a_gap = "narrative", False, False
-    for line in _with_forms_read(_unwrapped(text)):
+    for line, following in pairwise([*_with_forms_read(_unwrapped(text)), ""]):
         if not line.strip():
             after_a_gap = True
             continue
         if after_a_gap and has_content and section in _LISTS and not _ITEM.match(line):
             section = "narrative"
         after_a_gap = False
-        if bare := _bare_heading(line):
+        if bare := _bare_heading(line) or _heading_of_a_list(line, following):
             section, has_content = bare, False
             continue
         lasting = section
@@ -278,6 +279,16 @@ def _bare_heading(line: str) -> str | None:
         "instruc|^for |^\\w+$", words, re.IGNORECASE
     )
     return None if is_an_item else named
+
+
+def _heading_of_a_list(line: str, following: str) -> str | None:
+    """In any letter case, a line that says what a list holds heads it: "STOP taking these medicines"."""
+    words = line.strip()
+    if not (_BARE_HEADING.fullmatch(words) and _NAMES_WHAT_IS_LISTED.search(words)) or _ITEM.match(line):
+        return None
+    is_above_a_list = _ITEM.match(following) or (following.startswith(" ") and not line.startswith(" "))
+    named = _section_of(words) if is_above_a_list and not tagged(words).may_name_a_drug else None
+    return named if named in _LISTS else None
 
 
 @lru_cache(maxsize=1024)
