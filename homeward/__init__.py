@@ -41,6 +41,8 @@ _MODULES = {
 
 def __getattr__(name: str) -> object:
     """Each name is imported when it is first wanted, or every command would load the whole Auditor."""
+    if name == "reliability":
+        return import_module("homeward.reliability")
     for module, names in _MODULES.items():
         if name in names:
             return getattr(import_module(module), name)

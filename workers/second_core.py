@@ -11,7 +11,9 @@ from typing import TypeVar
 
 import structlog
 
+from activities.threads import in_thread
 from homeward.errors import BusyError, whereabouts
+from homeward.store.code_digest import code_digest
 from workers import logs
 from workers.child_process import serve_the_parent
 
@@ -28,6 +30,11 @@ class SecondCore:
 
     async def run(self, work: Callable[[], T]) -> T:
         """`work` and its result must pickle."""
+        # An upgrade may have replaced the files before the process read them.
+        is_the_same_code = await self._in_the_process(code_digest) == code_digest()
+        return await (self._in_the_process(work) if is_the_same_code else in_thread(work))
+
+    async def _in_the_process(self, work: Callable[[], T]) -> T:
         if self._pool is None:
             # A worker has threads, so it cannot fork.
             spawning = multiprocessing.get_context("spawn")

@@ -63,7 +63,9 @@ def after_call(item: Item, call: Call, concerns: int, by: str, now: datetime, fo
     """The item is done, and its entry keeps the typed answers."""
     skipped = sum(answer == "not_asked" for answer in call.answers.values())
     words = f"Spoke with the {call.spoke_with}. Concerns: {concerns}. Questions not asked: {skipped}."
-    closed = after(item, closing(f"{words} {call.note}"), by, now, form_id)
+    # The words only count the answers, and other answers are no repeat.
+    with_answers = form_id and f"{form_id} {sorted(call.answers.items())}"
+    closed = after(item, closing(f"{words} {call.note}"), by, now, with_answers)
     if closed == item:
         return item
     entry = closed.log[-1].model_copy(

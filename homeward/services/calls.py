@@ -1,5 +1,7 @@
 """The call after a discharge, and the concerns that a nurse raises."""
 
+from functools import partial
+
 from homeward.auditor.parsed_plan import ParsedPlan, read
 from homeward.auditor.submission import Submission
 from homeward.documents.held import DO_NOT_PHONE
@@ -40,18 +42,12 @@ async def record_call(
         )
         if called != item:
             await store_change(locked, called, caller)
-        raised = [
-            await add_concern(locked, item.version, caller, each.concern, each.says, each.urgency)
-            for each in worrying
-        ]
+        add = partial(add_concern, locked, item.version, caller, is_sent_again=called == item)
+        raised = [await add(each.concern, each.says, each.urgency) for each in worrying]
         # What the nurse wrote may be graver than any answer.
         noted = Concern(words=call.note) if call.note else None
         if noted and urgency_of(noted, await _signed_plan(locked, item.version)) == "emergency":
-            raised.append(
-                await add_concern(
-                    locked, item.version, caller, "warning_sign", one_line(call.note), "emergency"
-                )
-            )
+            raised.append(await add("warning_sign", one_line(call.note), "emergency"))
         concerns = [each for item_id in raised if (each := await worklist.get(locked.db, item_id))]
     return sorted(concerns, key=lambda each: HOURS[each.urgency])
 

@@ -111,13 +111,23 @@ async def store_change(locked: LockedStay, item: Item, caller: Caller) -> None:
 
 
 async def add_concern(
-    locked: LockedStay, version: int, caller: Caller, kind: ConcernKind, words: str, urgency: Urgency
+    locked: LockedStay,
+    version: int,
+    caller: Caller,
+    kind: ConcernKind,
+    words: str,
+    urgency: Urgency,
+    *,
+    is_sent_again: bool = False,
 ) -> int:
-    """The plan stays signed. While one with the same words is open, only a more urgent one is raised."""
+    """The plan stays signed. While one with the same words is open, only a more urgent one is raised.
+
+    One that `is_sent_again` is not raised anew even if the first has been closed.
+    """
     signed, now = StayVersion(locked.stay_id, version), locked.db.clock.now()
     following = await followings.load(locked.db, signed)
     for item in following.items:
-        is_the_same = (item.kind, item.what, item.state) == ("concern", words, "open")
+        is_the_same = (item.kind, item.what) == ("concern", words) and (is_sent_again or item.state == "open")
         if is_the_same and concerns.HOURS[item.urgency] <= concerns.HOURS[urgency]:
             return item.item_id
     duty = concerns.as_duty(f"concern {inbox.new_id()}", kind, words, urgency)

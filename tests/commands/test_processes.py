@@ -39,3 +39,8 @@ def test_an_audit_loads_no_planner_and_no_client_of_any_server(tmp_path):
     slow = {"aiosmtplib", "anthropic", "asyncpg", "fastapi", "httpx2", "matplotlib", "pypdf", "temporalio"}
     slow |= {"homeward.planner", "schemas.stay"}
     assert slow & set(done.stderr.split()) == set()
+
+
+def test_every_public_name_is_there_after_a_bare_import():
+    names = "[getattr(homeward, name) for name in homeward.__all__], homeward.reliability.summarize"
+    assert python(f"import homeward; {names}").returncode == 0

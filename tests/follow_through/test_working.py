@@ -147,3 +147,21 @@ async def test_closing_an_item_with_the_longest_note_closes_the_question_about_i
     assert about_eyes.keys() == {"visit", "question"}
     await close_item(ward.homeward, REVIEWER, about_eyes["visit"].item_id, done=True, note="x" * 2_000)
     assert {item.state for item in (await ward.following(stay)).items if "eye" in item.what} == {"done"}
+
+
+async def test_a_call_that_is_sent_again_raises_nothing_again(service, hospital):
+    stay = await discharge(service, hospital)
+    await service.review(stay, "approve")
+    (call,) = [item for item in (await service.following(stay)).items if item.kind == "call"]
+    path = f"/api/v1/worklist/{call.item_id}/call"
+    headers = await service.key("reviewer") | {"Idempotency-Key": "one-call"}
+    script = (await service.http.get(path, headers=headers)).json()
+
+    async def send(worry):
+        answers = {each["id"]: "not_asked" for each in script} | {worry["id"]: worry["worrying"]}
+        return await service.http.post(path, json={"answers": answers}, headers=headers)
+
+    (concern,) = (await send(script[0])).json()
+    await close_item(service.homeward, REVIEWER, concern["item_id"], done=True, note="Seen to.")
+    assert [each["item_id"] for each in (await send(script[0])).json()] == [concern["item_id"]]
+    assert (await send(script[1])).status_code == 409

@@ -1,5 +1,6 @@
 """Large charts are read in a process of their own, and nobody can tell."""
 
+import asyncio
 import multiprocessing
 import os
 import uuid
@@ -7,6 +8,7 @@ from functools import partial
 
 import pytest
 
+from activities.stay.turns import Turns
 from homeward.errors import BusyError
 from homeward.services import planning
 from homeward.store import charts as stored_charts
@@ -54,3 +56,19 @@ async def test_a_large_chart_gives_the_snapshot_that_it_gives_in_one_process(ope
     assert stored.snapshot.text == charts.snapshot(*records).text
     process.join(60)
     assert not process.is_alive()
+
+
+async def test_a_charts_stays_go_in_a_row_and_each_returns_before_the_next_is_done():
+    turns, happened = Turns(), []
+
+    async def job(name):
+        async with turns.take(ord(name[0])):
+            await asyncio.sleep(0)
+            happened.append(name)
+        happened.append(name.upper())
+
+    jobs = {name: asyncio.create_task(job(name)) for name in ("a1", "b1", "c1", "a2", "b2")}
+    await asyncio.sleep(0)
+    jobs.pop("b1").cancel()
+    await asyncio.gather(*jobs.values())
+    assert happened == ["a1", "A1", "a2", "A2", "b2", "B2", "c1", "C1"]
