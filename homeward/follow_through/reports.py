@@ -40,7 +40,11 @@ class Report:
 
     @property
     def is_final(self) -> bool:
-        return self.status in ("final", "amended", "corrected", "appended")
+        return self.status == "final" or self.is_revised
+
+    @property
+    def is_revised(self) -> bool:
+        return self.status in ("amended", "corrected", "appended")
 
     @property
     def is_void(self) -> bool:

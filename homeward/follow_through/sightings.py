@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
+from hashlib import sha256
 
 from homeward.auditor.pending import is_same_test
 from homeward.chart.chart import is_day_case, is_stay
@@ -211,12 +212,21 @@ def _measures(lab: str, report: Report) -> bool:
     return report.lab == lab
 
 
+def _alarm_key(report: Report) -> str:
+    """A report is news again when it turns worse, becomes final, or is revised: E. coli may become MRSA."""
+    key = f"{report.reference} {report.worry.name} {'final' if report.is_final else 'preliminary'}"
+    if report.is_revised:
+        return f"{key} {sha256(report.says.encode()).hexdigest()[:12]}"
+    return key
+
+
 def _alarm(report: Report, item: Item, *, reopens: bool) -> Alarm:
     state = "is final" if report.is_final else "is not yet final"
+    if report.is_revised:
+        state = f"was {report.status}"
     worry = "needs reading" if report.worry is Worry.UNCLEAR else f"is {report.worry.name.lower()}"
     return Alarm(
-        # A report that is amended for the worse is news again.
-        key=f"{report.reference} {report.worry.name} {'final' if report.is_final else 'preliminary'}",
+        key=_alarm_key(report),
         test=report.name,
         words=f"A result {worry}, and {state}. {report.in_words.rstrip('.')}.",
         reopens=reopens,

@@ -164,6 +164,18 @@ def test_a_second_culture_that_turned_before_the_signature_and_an_amended_report
     assert observed(following, PENDING | final | {"conclusion": "MRSA"}, raised=read).answer == "replan"
 
 
+def test_an_abnormal_result_that_is_corrected_to_another_is_news_once():
+    final = observed(signed(CULTURE, chart=[PENDING]), PENDING | {"status": "final", "conclusion": "E. coli"})
+    following, first = final.following, final.new_items
+    corrected = PENDING | {"status": "corrected", "conclusion": "MRSA"}
+    again = observed(following, corrected, raised=first)
+    (to_read,) = again.new_items.values()
+    assert to_read.urgency == "urgent"
+    assert "was corrected" in to_read.what
+    assert "MRSA" in to_read.what
+    assert observed(following, corrected, raised=first | again.new_items).new_items == {}
+
+
 def test_a_test_that_was_normal_and_then_critical_must_be_repeated():
     assert observed(signed(INR), inr(2.5, 1), inr(6, 4)).following.items[0].repeat
 
