@@ -43,8 +43,8 @@ _Origin = Annotated[str, Field(pattern=rf"^{_ORIGIN}/?$"), _NO_LAST_SLASH]
 _FhirBase = Annotated[str, Field(pattern=rf"^{_ORIGIN}(/[^\s?#]*)?$"), _NO_LAST_SLASH]
 _Practitioner = Annotated[str, Field(pattern=r"^(\*|Practitioner(Role)?/[^\s/]+)$")]
 _LOOPBACK = IPv4Address("127.0.0.1")
-# A name or an IP address, with no scheme and no port. A counted `\w` would add 60 ms to every command.
-_HOST = r"^([\w-]+\.)*[\w-]+\.?$|^([0-9A-Fa-f]*:){2,7}[0-9A-Fa-f]*$"
+# A name or an IP address, with no scheme and no port. Left to Pydantic, compiling it takes 60 ms.
+_HOST = re.compile(r"^([\w-]{1,63}\.)*[\w-]{1,63}\.?\Z|^([0-9A-Fa-f]*:){2,7}[0-9A-Fa-f]*\Z")
 _NEEDS = {
     "fhir_client_id": "fhir_key_file",
     "fhir_key_file": "fhir_client_id",

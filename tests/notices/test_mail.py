@@ -75,6 +75,8 @@ async def test_nothing_is_sent_where_the_connection_is_not_as_it_was_set(tmp_pat
         ({"email_from": "a@h.test\nBcc: b@h.test"}, "one plain email address"),
         ({"email_to": "a@h.test, Ward <b@h.test>"}, "one plain email address"),
         ({"smtp_host": "mail.test:587"}, "smtp-host"),
+        ({"smtp_host": "m" * 64 + ".test"}, "smtp-host"),
+        ({"smtp_host": "https://mail.test"}, "smtp-host"),
         ({"email_to": None}, "needs HOMEWARD_EMAIL_TO"),
         ({"public_url": None}, "needs HOMEWARD_PUBLIC_URL"),
         ({"smtp_username": "homeward"}, "needs HOMEWARD_SMTP_PASSWORD"),
